@@ -1,0 +1,1 @@
+"""What every trick-taking game needs: cards, tricks, dealing and world sampling."""

@@ -1,0 +1,130 @@
+"""Lets one text run on NumPy and on JAX: the array namespace comes from the inputs.
+
+Batch axes, of any number, come first in every array. A field that is one number per world
+therefore has the world axis last, which is the layout that vectorises, and it is also exactly
+what `jax.vmap` produces.
+"""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import jax
+
+Array: TypeAlias = "np.ndarray | jax.Array"
+Tree = TypeVar("Tree")  # an array, or tuples, named tuples and dicts of them
+
+
+def leaves(tree: object) -> Iterator[Any]:
+    """The arrays of a tree, in order."""
+    if isinstance(tree, tuple | dict):
+        for branch in tree.values() if isinstance(tree, dict) else tree:
+            yield from leaves(branch)
+    else:
+        yield tree
+
+
+def tree_map(function: Callable[..., Any], tree: Tree, *others: Any) -> Tree:
+    """`jax.tree.map` without JAX."""
+    result: Any
+    if isinstance(tree, dict):
+        result = {k: tree_map(function, v, *(o[k] for o in others)) for k, v in tree.items()}
+    elif isinstance(tree, tuple):
+        parts = [tree_map(function, *branches) for branches in zip(tree, *others, strict=True)]
+        result = getattr(tree, "_make", tuple)(parts)
+    else:
+        result = function(tree, *others)
+    return result
+
+
+def namespace(*trees: object) -> ModuleType:
+    """`jax.numpy` if any array is JAX's, else `numpy`. It never imports JAX."""
+    jax = sys.modules.get("jax")
+    if jax is not None and hasattr(jax, "numpy"):
+        for leaf in leaves(trees):
+            if not isinstance(leaf, np.ndarray | np.generic) and isinstance(leaf, jax.Array):
+                return jax.numpy
+    return np
+
+
+def is_traced(*trees: object) -> bool:
+    """Whether any value is unknown because JAX is tracing it."""
+    if namespace(trees) is np:
+        return False
+    return any(isinstance(leaf, sys.modules["jax"].core.Tracer) for leaf in leaves(trees))
+
+
+def select(condition: Array, chosen: "Array | int", other: "Array | int") -> Array:
+    """`where` for `uint16` words."""
+    if type(condition) is np.ndarray and condition.size > 512:
+        # NumPy's `where` branches on every element; this arithmetic runs in SIMD lanes instead.
+        return other ^ (chosen ^ other) * condition.astype(np.uint16)
+    xp = namespace(condition, chosen, other)
+    return xp.where(condition, chosen, other).astype(xp.uint16)
+
+
+def pick(index: Array, options: Sequence[Array]) -> Array:
+    """`options[index]` among four words, as selects: XLA does not vectorise a gather."""
+    odd = (index & 1) != 0
+    low, high = select(odd, options[1], options[0]), select(odd, options[3], options[2])
+    return select((index & 2) != 0, high, low)
+
+
+def word(value: "Array | int") -> Array:
+    """A number or truth value as `uint16`, the type of every scalar in a game's state."""
+    xp = namespace(value)
+    return xp.asarray(value).astype(xp.uint16)
+
+
+def tree_where(condition: Array, chosen: Tree, other: Tree) -> Tree:
+    """Chooses between two batches, world by world."""
+    xp = namespace(condition, chosen, other)
+
+    def choose(a: Array, b: Array) -> Array:
+        extra = max(a.ndim, b.ndim) - condition.ndim
+        return xp.where(condition.reshape(condition.shape + (1,) * extra), a, b)
+
+    return tree_map(choose, chosen, other)
+
+
+def take(tree: Tree, index: "Array | int | slice") -> Tree:
+    """Indexes the first batch axis."""
+    return tree_map(lambda leaf: leaf[index], tree)
+
+
+def spread(tree: Tree, batch: tuple[int, ...], count: int) -> Tree:
+    """Repeats each member of a batch `count` times along a new last batch axis."""
+    xp, axis = namespace(tree), len(batch)
+
+    def repeat(leaf: Array) -> Array:
+        return xp.broadcast_to(xp.expand_dims(leaf, axis), (*batch, count, *leaf.shape[axis:]))
+
+    return tree_map(repeat, tree)
+
+
+def reshape(tree: Tree, batch: tuple[int, ...], new_batch: tuple[int, ...]) -> Tree:
+    """Reshapes the batch axes, leaving each field's own axes alone."""
+    return tree_map(lambda leaf: leaf.reshape(new_batch + leaf.shape[len(batch) :]), tree)
+
+
+def concatenate(trees: Sequence[Tree]) -> Tree:
+    """Joins batches along their first axis."""
+    xp = namespace(trees[0])
+    return tree_map(lambda *parts: xp.concatenate(parts), *trees)
+
+
+def along(array: Array, index: Array) -> Array:
+    """`array[..., index]`, with one index for each member of the batch."""
+    xp = namespace(array, index)
+    return xp.take_along_axis(array, index[..., None].astype(xp.int32), axis=-1)[..., 0]
+
+
+def argmax(array: Array) -> Array:
+    """The first largest entry of the last axis. Two plain reductions outrun XLA's own `argmax`."""
+    xp, length = namespace(array), array.shape[-1]
+    largest = array == array.max(axis=-1, keepdims=True)
+    return xp.where(largest, xp.arange(length, dtype=xp.int32), length - 1).min(axis=-1)

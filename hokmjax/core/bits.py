@@ -1,0 +1,69 @@
+"""Operations on rank masks: `uint16` words in which bit r stands for rank r, 0 being the two."""
+
+from hokmjax.core.arrays import Array, namespace, select, word
+
+RANKS = 13
+ALL_RANKS = (1 << RANKS) - 1
+
+
+def count(mask: Array) -> Array:
+    """The number of bits set."""
+    xp = namespace(mask)
+    return xp.bitwise_count(mask).astype(mask.dtype)
+
+
+def lowest(mask: Array) -> Array:
+    """The lowest bit alone, or 0."""
+    return mask & namespace(mask).negative(mask)
+
+
+def highest(mask: Array) -> Array:
+    """The highest bit alone, or 0. Neither namespace counts leading zeros, so smear instead."""
+    for shift in (1, 2, 4, 8):
+        mask = mask | mask >> shift
+    return mask ^ mask >> 1
+
+
+def above(bit: Array) -> Array:
+    """The ranks above a single bit."""
+    return namespace(bit).negative(bit << 1) & ALL_RANKS
+
+
+def below(bit: Array) -> Array:
+    """The ranks below a single bit."""
+    return ~namespace(bit).negative(bit) & ALL_RANKS
+
+
+def nth(mask: Array, n: Array) -> Array:
+    """The n-th lowest bit alone, counting from 0, or 0 if there are too few."""
+    bit = word(1)
+    for width in (8, 4, 2, 1):
+        further = bit << width
+        bit = select(count(mask & (further - 1)) <= n, further, bit)
+    return bit & mask
+
+
+def squeeze(mask: Array, keep: Array) -> Array:
+    """Drops the ranks that are not in `keep` and closes the gaps upwards.
+
+    The highest kept rank lands on the ace's bit. This is the parallel-prefix "compress" of
+    Warren's Hacker's Delight, mirrored; `mask` may have more axes than `keep`, at little cost.
+    """
+    mask = mask & keep
+    gaps = (keep ^ ALL_RANKS) >> 1
+    for distance in (1, 2, 4, 8):
+        odd = gaps
+        for shift in (1, 2, 4, 8):
+            odd = odd ^ odd >> shift
+        moving = odd & keep
+        keep = keep ^ moving | moving << distance
+        moved = mask & moving
+        mask = mask ^ moved | moved << distance
+        gaps = gaps & ~odd
+    return mask
+
+
+def unpack(mask: Array, width: int = RANKS) -> Array:
+    """`uint16[...]` to `bool[..., width]`."""
+    xp = namespace(mask)
+    return (mask[..., None] >> xp.arange(width, dtype=xp.uint16) & 1) != 0

@@ -1,0 +1,123 @@
+"""Random deals: plain shuffles, and exact sampling under voids and beliefs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hokmjax.core import bits, cards, loops, rng
+from hokmjax.core.arrays import Array, namespace, word
+from hokmjax.core.bits import ALL_RANKS, RANKS
+from hokmjax.core.cards import SUITS, Cards
+
+SIDE = RANKS + 1  # a seat has room for 0..13 more cards
+NEVER = -1e30  # the log weight of the impossible; infinity would make NaN of differences
+
+
+def shuffle(key: Array, pack: Cards, sizes: Sequence[int]) -> tuple[Cards, ...]:
+    """Deals `pack` uniformly into piles of the given sizes, which must add up to its size.
+
+    Each card in turn takes one of the places that are still free, which needs no sorting.
+    """
+    xp = namespace(key, pack)
+    zero = xp.zeros(key.shape[:-1], xp.uint16)
+    ends = [zero + int(end) for end in np.cumsum(sizes)]  # free places in piles 0..i
+    suits = []
+    for suit, mask in enumerate(pack):
+
+        def place_card(rank: Array, carry: tuple, suit: int = suit, mask: Array = mask) -> tuple:
+            # The place is carried, or XLA would draw it again for every pile.
+            place, dealt = carry
+            bit = mask & (word(1) << word(rank))
+            dealt = tuple(
+                d | bit * word(place < end - bits.count(d)) for d, end in zip(dealt, ends)
+            )
+            return draw(rank + 1, dealt[-1]), dealt
+
+        def draw(rank: "Array | int", dealt: Array, suit: int = suit) -> Array:
+            return rng.below(key, ends[-1] - bits.count(dealt), suit * RANKS + rank)
+
+        _, dealt = loops.repeat(xp, RANKS, place_card, (draw(0, zero), (zero,) * len(sizes)))
+        ends = [end - bits.count(d) for end, d in zip(ends, dealt, strict=True)]
+        suits.append([d ^ before for d, before in zip(dealt, (zero, *dealt), strict=False)])
+    return tuple(Cards(*pile) for pile in zip(*suits, strict=True))
+
+
+def _odds(log_weights: Array) -> tuple[Array, Array]:
+    """Counts, from the last card backwards, the weighted ways to finish a deal to three seats.
+
+    Takes `[..., 52, 3]`. Returns two `[52, ..., 14 * 14]` tables, indexed by the room left with the
+    first two seats: the chance that the card goes to the first, and to the first or the second.
+    """
+    xp = namespace(log_weights)
+    batch, cells = log_weights.shape[:-2], np.arange(SIDE * SIDE)
+    edge = xp.full((*batch, SIDE), NEVER, xp.float32)
+    no_room = np.where(cells % SIDE == 0, NEVER, 0).astype(np.float32)
+
+    def options(ways: Array, weight: Array) -> tuple[Array, Array, Array]:
+        # The table is flat, behind a row of `edge`, so that its neighbours are plain slices.
+        return (
+            weight[..., 0:1] + ways[..., :-SIDE],
+            weight[..., 1:2] + ways[..., SIDE - 1 : -1] + no_room,
+            weight[..., 2:3] + ways[..., SIDE:],
+        )
+
+    def add_card(ways: Array, weight: Array) -> tuple[Array, tuple[Array, Array]]:
+        ahead = options(ways, weight)
+        top = xp.maximum(xp.maximum(ahead[0], ahead[1]), ahead[2])
+        # A share below e**-80 is dropped, since arithmetic on denormal numbers is very slow.
+        first, second, third = (xp.exp(xp.maximum(o - top, -80)) * (o - top > -80) for o in ahead)
+        total = first + second + third
+        # Spelled out so that no rounding can send a card to a seat that must not have it.
+        to_first = xp.where(second + third == 0, 1, first / total)
+        to_either = xp.where(third == 0, 1, (first + second) / total)
+        ways = xp.concatenate([edge, top + xp.log(total)], axis=-1)
+        return ways, (to_first, xp.where(second == 0, to_first, to_either))
+
+    done = np.where(np.arange(-SIDE, len(cells)) == 0, 0, NEVER).astype(np.float32)
+    start = xp.broadcast_to(xp.asarray(done), (*batch, len(done)))
+    return loops.scan(add_card, start, xp.moveaxis(log_weights, -2, 0), reverse=True)[1]
+
+
+def sample_hands(
+    keys: Array, unseen: Cards, sizes: Sequence[Array], log_weights: Array
+) -> tuple[Cards, Cards, Cards]:
+    """Deals the unseen cards to three seats, once for each key, without rejection.
+
+    A deal's chance is proportional to the product of its cards' weights, so weights of 1 and 0 give
+    the uniform distribution over the deals that respect the voids, however few those are.
+
+    Args:
+        keys: `[..., K, 2]`.
+        unseen: the cards to deal, `[...]`.
+        sizes: how many go to the first and the second seat, `[...]` each; the third gets the rest.
+        log_weights: `float32[..., 52, 3]`, by card and seat; `NEVER` rules a card out.
+    """
+    xp = namespace(keys, unseen, log_weights)
+    batch = keys.shape[:-2]
+    passed_over = np.array([NEVER, NEVER, 0], np.float32)
+    tables = _odds(xp.where(cards.to_flags(unseen)[..., None], log_weights, passed_over))
+    to_first, to_either = (table.reshape(len(table), -1) for table in tables)
+    origin = xp.arange(int(np.prod(batch)), dtype=xp.uint32).reshape(batch) * SIDE**2
+    cell = (origin + sizes[0] * SIDE + sizes[1])[..., None]
+    keys = xp.moveaxis(xp.moveaxis(keys, -1, 0), 0, -1)
+
+    def moved(cell: Array, both: Array) -> Array:
+        return cell - bits.count(both & ALL_RANKS) * SIDE - bits.count(both >> 16)
+
+    hands: list[list[Array]] = [[], [], []]
+    for suit in range(SUITS):
+
+        def deal_card(rank: Array, both: Array, suit: int = suit, cell: Array = cell) -> Array:
+            # Both seats' masks share one word, so that each card is a single fused kernel.
+            card, here = suit * RANKS + rank, moved(cell, both)
+            draw = rng.uniform(keys, card)
+            bit = np.uint32(1) << rank.astype(xp.uint32)
+            second = xp.where(draw < to_either[card][here], bit << 16, 0)
+            return both | xp.where(draw < to_first[card][here], bit, second)
+
+        both = loops.repeat(xp, RANKS, deal_card, xp.zeros(keys.shape[:-1], xp.uint32))
+        cell = moved(cell, both)
+        first, second = word(both & ALL_RANKS), word(both >> 16)
+        for hand, mask in zip(hands, (first, second, unseen[suit][..., None] ^ first ^ second)):
+            hand.append(mask)
+    return Cards(*hands[0]), Cards(*hands[1]), Cards(*hands[2])

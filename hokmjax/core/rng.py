@@ -1,0 +1,71 @@
+"""Counter-based random numbers that are the same on NumPy and JAX.
+
+A key is `uint32[..., 2]`, the data of a JAX key, and `fold` equals `jax.random.fold_in`. NumPy has
+no Threefry generator, so the cipher (Salmon et al., 2011) is spelled out here. A player then
+samples the same worlds in the browser as in the arena.
+"""
+
+import numpy as np
+
+from hokmjax.core.arrays import Array, namespace
+from hokmjax.core.errors import require_range
+
+MAX_SEED = 2**63 - 1
+# Each use of a seed folds in its own number, so that training never sees the arena's deals.
+ARENA, PLAYERS, LABELS, TRAINING, SELF_PLAY, WEIGHTS, CENSUS = range(7)
+_ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
+
+
+def make_key(seed: int) -> Array:
+    """The key of a seed, as a NumPy array."""
+    require_range("the seed", seed, 0, MAX_SEED)
+    return np.array([seed >> 32, seed & 0xFFFFFFFF], np.uint32)
+
+
+def key_data(key: Array) -> Array:
+    """Accepts typed JAX keys as well as raw ones."""
+    if key.dtype == np.uint32:
+        return key
+    import jax
+
+    return jax.random.key_data(key)
+
+
+def fold(key: Array, number: "Array | int") -> Array:
+    """A new key for each number. Keys and numbers broadcast against each other."""
+    xp = namespace(key, number)
+    # The kept axis stops NumPy from making scalars, whose overflow warns.
+    k0, k1 = key[..., :1], key[..., 1:]
+    schedule = (k0, k1, k0 ^ k1 ^ 0x1BD11BDA)
+    a, b = k0, k1 + xp.asarray(number).astype(xp.uint32)[..., None]
+    for group in range(5):
+        for distance in _ROTATIONS[group % 2]:
+            a = a + b
+            b = (b << distance | b >> 32 - distance) ^ a
+        a, b = a + schedule[(group + 1) % 3], b + schedule[(group + 2) % 3] + group + 1
+    return xp.concatenate([a, b], axis=-1)
+
+
+def split(key: Array, count: int) -> Array:
+    """`count` keys from each key, along a new last batch axis."""
+    return fold(key[..., None, :], namespace(key).arange(count))
+
+
+def uniform(key: Array, number: "Array | int" = 0) -> Array:
+    """The `number`-th draw of a key: `float32` in [0, 1).
+
+    Dealing takes a draw per card, too many for the full cipher. This is a Weyl sequence under two
+    keyed rounds of MurmurHash3's finaliser, in the manner of SplitMix.
+    """
+    xp = namespace(key, number)
+    x = xp.multiply(xp.asarray(number).astype(xp.uint32), np.uint32(0x9E3779B9))
+    for half in (key[..., 0], key[..., 1]):
+        x = xp.add(x, half)
+        x = xp.multiply(x ^ x >> 16, np.uint32(0x85EBCA6B))
+        x = xp.multiply(x ^ x >> 13, np.uint32(0xC2B2AE35))
+    return (x >> 8).astype(xp.int32).astype(xp.float32) * np.float32(2.0**-24)
+
+
+def below(key: Array, limit: "Array | int", number: "Array | int" = 0) -> Array:
+    """The `number`-th draw of a key as a `uint16` below a small `limit`."""
+    return (uniform(key, number) * limit).astype(np.int32).astype(np.uint16)

@@ -1,0 +1,91 @@
+"""The rules of trick-taking: follow suit, the highest trump or else the highest card led wins."""
+
+from typing import NamedTuple, TypeAlias
+
+from hokmjax.core import bits, cards
+from hokmjax.core.arrays import Array, namespace, pick, select, word
+from hokmjax.core.bits import ALL_RANKS
+from hokmjax.core.cards import NO_CARD, Cards, bit_of, suit_of
+
+NO_TRUMP = 4
+
+Deal: TypeAlias = tuple[Cards, ...]  # each seat's cards; those played since may stay in or not
+
+
+class Board(NamedTuple):
+    """What lies face up. Every field is `uint16[]`."""
+
+    trump: Array  # a suit, or NO_TRUMP
+    turn: Array  # the seat to act
+    count: Array  # the number of cards played
+    led: Array  # the suit led to the latest trick
+    best: Array  # the word of the card that is winning, or won, the latest trick
+    winner: Array  # the seat that played `best`
+    tricks: tuple[Array, Array]  # taken by teams 0 and 1; a seat's team is seat % 2
+    gone: Cards  # the cards played
+
+
+def empty_board(leader: Array, trump: "Array | int") -> Board:
+    zero = namespace(leader).zeros_like(leader)
+    gone = Cards(zero, zero, zero, zero)
+    return Board(zero + trump, leader, zero, zero, zero, leader, (zero, zero), gone)
+
+
+def _dealt(deal: Deal, seat: Array) -> Cards:
+    return Cards(*(pick(seat, by_seat) for by_seat in zip(*deal, strict=True)))
+
+
+def seated(hands: Deal, first: Array) -> Deal:
+    """A deal from four hands listed in playing order from the seat `first`."""
+    return tuple(_dealt(hands, (seat + 4 - first) & 3) for seat in range(4))
+
+
+def held(deal: Deal, board: Board, seat: Array) -> Cards:
+    """The cards that a seat still holds."""
+    return cards.without(_dealt(deal, seat), board.gone)
+
+
+def is_leading(board: Board) -> Array:
+    return (board.count & 3) == 0
+
+
+def legal_cards(hand: Cards, board: Board) -> Cards:
+    """The cards of the suit led, or the whole hand when leading or void."""
+    free = is_leading(board) | (pick(board.led, hand) == 0)
+    return Cards(*(select(free | (board.led == s), mask, 0) for s, mask in enumerate(hand)))
+
+
+def beating(best: Array, trump: Array, suit: Array) -> Array:
+    """The ranks of `suit` that beat the card `best`."""
+    return select(
+        suit == suit_of(best), bits.above(bit_of(best)), select(suit == trump, ALL_RANKS, 0)
+    )
+
+
+def beats(card: Array, best: Array, trump: Array) -> Array:
+    return (beating(best, trump, suit_of(card)) & card) != 0
+
+
+def play(board: Board, card: Array) -> Board:
+    """Plays a card's word, unchecked. `NO_CARD` changes nothing, so some worlds can wait."""
+    moves = card != NO_CARD
+    leads, closes = moves & is_leading(board), moves & ((board.count & 3) == 3)
+    takes = leads | beats(card, board.best, board.trump)
+    winner = select(takes, board.turn, board.winner)
+    taken, team = word(closes), winner & 1
+    return Board(
+        trump=board.trump,
+        turn=select(closes, winner, (board.turn + word(moves)) & 3),
+        count=board.count + word(moves),
+        led=select(leads, suit_of(card), board.led),
+        best=select(takes, card, board.best),
+        winner=winner,
+        tricks=(board.tricks[0] + (taken & ~team), board.tricks[1] + (taken & team)),
+        gone=cards.add(board.gone, card),
+    )
+
+
+def of_team(pair: tuple[Array, Array], seat: Array) -> tuple[Array, Array]:
+    """Reorders a pair that is indexed by team, so that this seat's team comes first."""
+    odd = (seat & 1) != 0
+    return select(odd, pair[1], pair[0]), select(odd, pair[0], pair[1])

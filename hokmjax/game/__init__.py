@@ -1,0 +1,1 @@
+"""The state and rules of Hokm, what a seat may see, and hand records."""

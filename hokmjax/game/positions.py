@@ -1,0 +1,224 @@
+"""States and views from what a person or a program knows, checked against the rules."""
+
+import itertools
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from hokmjax.core import cards, rng, tricks
+from hokmjax.core.arrays import Array, word
+from hokmjax.core.bits import RANKS
+from hokmjax.core.cards import DECK, SEATS, SUITS
+from hokmjax.core.errors import InputError, require_range
+from hokmjax.core.notation import SUIT_NAMES, card_name
+from hokmjax.core.tricks import NO_TRUMP, Board
+from hokmjax.game import rules
+from hokmjax.game.state import POINTS_TO_WIN, TRICKS_TO_WIN, State, View
+
+
+def _number(name: str, value: Any, highest: int) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        number = None
+    if number is None or isinstance(value, bool):
+        raise InputError(f"{name} must be a whole number from 0 to {highest}, not {value!r:.40}")
+    require_range(name, number, 0, highest)
+    return number
+
+
+def _listed(name: str, values: Any, most: int) -> list[Any]:
+    if isinstance(values, str | bytes | dict) or not isinstance(values, Iterable):
+        raise InputError(f"{name} must be a list, not {values!r:.40}")
+    listed = list(itertools.islice(values, most + 1))
+    if len(listed) > most:
+        raise InputError(f"{name} may have at most {most} entries")
+    return listed
+
+
+def _card_ids(name: str, ids: Any) -> list[int]:
+    return [_number(f"a card id in {name}", card, DECK - 1) for card in _listed(name, ids, DECK)]
+
+
+def _require_distinct(ids: Sequence[int]) -> None:
+    if len(set(ids)) < len(ids):
+        repeated = next(card for place, card in enumerate(ids) if card in ids[:place])
+        raise InputError(f"{card_name(repeated)} (card {repeated}) appears twice")
+
+
+def _points(points: Any) -> list[Array]:
+    pair = _listed("points", points, 2)
+    if len(pair) != 2:
+        raise InputError("points must be two numbers")
+    return [word(_number("points", count, POINTS_TO_WIN - 1)) for count in pair]
+
+
+def _replay(plays: Sequence[int], hakem: int, trump: int) -> tuple[Board, Array, Array]:
+    """The board after these cards, and the record of their words and their seats.
+
+    Whole tricks are independent but for their leaders, so they are all played at once.
+    """
+    words = np.zeros(DECK, np.uint16)
+    words[: len(plays)] = cards.card_from_id(np.array(plays, np.int32))
+    each = tricks.empty_board(np.zeros(RANKS, np.uint16), trump)
+    for place in range(SEATS):
+        each = tricks.play(each, words[place::SEATS])
+    whole, latest = len(plays) // SEATS, max(len(plays) - 1, 0) // SEATS
+    winners = (hakem + np.cumsum(each.winner)) % SEATS
+    leaders = np.concatenate([[hakem], winners])
+    seats = word((leaders[:RANKS, None] + np.arange(SEATS)).ravel() % SEATS * (words != 0))
+    odd = int((winners[:whole] % 2).sum())
+    turn = (leaders[whole] + len(plays)) % SEATS
+    scalars = map(
+        word, (trump, turn, len(plays), each.led[latest], each.best[latest], winners[latest])
+    )
+    board = Board(*scalars, (word(whole - odd), word(odd)), cards.from_ids(plays))  # type: ignore[call-arg]
+    before_last = (winners[: latest if plays else 0] % 2).tolist()
+    if max(before_last.count(0), before_last.count(1)) >= TRICKS_TO_WIN:
+        raise InputError("cards were played after a team had taken its seventh trick")
+    return board, words, seats
+
+
+def _voids(plays: Sequence[int], seats: Sequence[int]) -> set[tuple[int, int]]:
+    """The seats and suits shown void. Refuses a seat that later plays such a suit."""
+    voids: set[tuple[int, int]] = set()
+    for place, (card, seat) in enumerate(zip(plays, seats, strict=False)):
+        suit, led = card // RANKS, plays[place - place % SEATS] // RANKS
+        if (seat, suit) in voids:
+            raise InputError(_revoke(seat, card))
+        if suit != led:
+            voids.add((seat, led))
+    return voids
+
+
+def _revoke(seat: int, card: int) -> str:
+    suit = SUIT_NAMES[card // RANKS]
+    return f"seat {seat} did not follow {suit} although it held {card_name(card)}"
+
+
+def _require_followed(seat: int, held: Iterable[int], voids: set[tuple[int, int]]) -> None:
+    for card in held:
+        if (seat, card // RANKS) in voids:
+            raise InputError(_revoke(seat, card))
+
+
+def _require_some_deal(
+    known: Sequence[int], room: dict[int, int], voids: set[tuple[int, int]]
+) -> None:
+    """Hall's condition: every set of suits must fit into the seats that may hold them."""
+    unseen = [RANKS - sum(card // RANKS == suit for card in known) for suit in range(SUITS)]
+    shown = sorted({suit for _, suit in voids})
+    for size in range(1, len(shown) + 1):
+        for suits in itertools.combinations(shown, size):
+            space = sum(n for seat, n in room.items() if any((seat, s) not in voids for s in suits))
+            if (needed := sum(unseen[suit] for suit in suits)) > space:
+                names = " and ".join(SUIT_NAMES[suit] for suit in suits)
+                raise InputError(
+                    f"these plays fit no deal: {needed} unseen {names} remain, "
+                    f"but the seats that can hold them have room for {space}"
+                )
+
+
+def view_from_history(
+    *,
+    hand: Iterable[int],
+    plays: Iterable[int] = (),
+    hakem: int = 0,
+    trump: int | None = None,
+    scoring: str = "plain",
+    points: Sequence[int] = (0, 0),
+) -> View:
+    """The view of the seat to move.
+
+    Args:
+        hand: the ids of the cards that it still holds, or its first five if `trump` is None.
+        plays: every card of this hand so far, in order. The seats follow from these.
+        hakem: the seat that led first.
+        trump: the trump suit, or None before the call.
+        scoring: "plain" or "kot".
+        points: match points, those of the viewer's team first.
+    """
+    held, played = _card_ids("hand", hand), _card_ids("plays", plays)
+    _require_distinct(held + played)
+    hakem = _number("hakem", hakem, SEATS - 1)
+    if trump is None and (played or len(held) != 5):
+        fault = "before any card is played" if played else f"from five cards, not {len(held)}"
+        raise InputError(f"trump is called {fault}")
+    suit = NO_TRUMP if trump is None else _number("trump", trump, SUITS - 1)
+    board, words, seats = _replay(played, hakem, suit)
+    seat, who = int(board.turn), seats[: len(played)].tolist()
+    if max(board.tricks) >= TRICKS_TO_WIN:
+        raise InputError("the hand is over: a team has taken seven tricks")
+    if trump is not None:
+        room = {other: RANKS - who.count(other) for other in range(SEATS)}
+        if len(held) != (due := room.pop(seat)):
+            raise InputError(f"seat {seat} is to play and should hold {due} cards, not {len(held)}")
+        voids = _voids(played, who)
+        _require_followed(seat, held, voids)
+        _require_some_deal(held + played, room, voids)
+    own, theirs = _points(points)
+    kot, by_team = np.asarray(rules.is_kot(scoring)), (theirs, own) if seat % 2 else (own, theirs)
+    return View(board.turn, cards.from_ids(held), board, word(hakem), words, seats, kot, by_team)
+
+
+def question_of(view: View) -> dict[str, Any]:
+    """The arguments of `view_from_history`, and of `Player.play_card`, that give this view."""
+    return {
+        "hand": cards.to_ids(view.hand),
+        "plays": cards.id_of(view.plays[: int(view.board.count)]).tolist(),
+        "hakem": int(view.hakem),
+        "trump": None if view.board.trump == NO_TRUMP else int(view.board.trump),
+        "scoring": "kot" if view.kot else "plain",
+        "points": tuple(map(int, tricks.of_team(view.points, view.seat))),
+    }
+
+
+def state_from_deal(
+    hands: Sequence[Iterable[int]],
+    *,
+    hakem: int = 0,
+    first_five: Iterable[int] | None = None,
+    trump: int | None = None,
+    plays: Iterable[int] = (),
+    scoring: str = "plain",
+    points: Sequence[int] = (0, 0),
+    seed: int = 0,
+) -> State:
+    """A state from a known deal, before the call or at any later position.
+
+    Args:
+        hands: the 13 card ids dealt to each seat.
+        hakem: the seat that calls trump and leads.
+        first_five: what the hakem saw; by default the first five cards listed for that seat.
+        trump: the suit called, or None to start before the call.
+        plays: the cards played since, in order.
+        scoring: "plain" or "kot".
+        points: of teams 0 and 1, before this hand.
+        seed: deals the match's later hands.
+    """
+    dealt = [_card_ids("a hand", hand) for hand in _listed("hands", hands, SEATS)]
+    if [len(hand) for hand in dealt] != [RANKS] * SEATS:
+        raise InputError(f"a deal is four hands of 13 cards, not {[len(hand) for hand in dealt]}")
+    _require_distinct([card for hand in dealt for card in hand])
+    hakem, played = _number("hakem", hakem, SEATS - 1), _card_ids("plays", plays)
+    five = dealt[hakem][:5] if first_five is None else _card_ids("first_five", first_five)
+    if not len(five) == len(set(five) & set(dealt[hakem])) == 5:
+        raise InputError("first_five must be five different cards of the hakem's hand")
+    if trump is None and played:
+        raise InputError("trump is called before any card is played")
+    _require_distinct(played)
+    suit = NO_TRUMP if trump is None else _number("trump", trump, SUITS - 1)
+    board, words, seats = _replay(played, hakem, suit)
+    for card, seat in zip(played, seats.tolist(), strict=False):
+        if card not in dealt[seat]:
+            raise InputError(f"it was seat {seat}'s turn, but {card_name(card)} is not its card")
+    voids = _voids(played, seats.tolist())
+    for seat, hand in enumerate(dealt):
+        _require_followed(seat, set(hand) - set(played), voids)
+    kot = np.asarray(rules.is_kot(scoring))
+    before, earned = _points(points), rules.hand_points(board, word(hakem), kot)
+    after = (word(before[0] + earned[0]), word(before[1] + earned[1]))
+    deal, key = tuple(map(cards.from_ids, dealt)), rng.make_key(seed)
+    return State(deal, cards.from_ids(five), board, word(hakem), words, seats, kot, after, key)

@@ -1,0 +1,177 @@
+"""The rules of Hokm, as pure functions of one state or of any batch of states."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from hokmjax.core import cards, dealing, loops, notation, rng, tricks
+from hokmjax.core.arrays import Array, is_traced, namespace, select, tree_map, tree_where, word
+from hokmjax.core.bits import ALL_RANKS
+from hokmjax.core.cards import DECK, NO_CARD, SEATS, Cards
+from hokmjax.core.errors import InputError
+from hokmjax.core.tricks import NO_TRUMP, Board, Deal
+from hokmjax.game.state import (
+    ACTIONS,
+    FIRST_CALL,
+    POINTS_TO_WIN,
+    TRICKS_TO_WIN,
+    State,
+    View,
+    is_calling,
+    is_decided,
+    observe,
+)
+
+Scoring: TypeAlias = Literal["plain", "kot"]
+_HAKEM_DRAW = DECK + 1  # a key's earlier draws deal the cards, and its later ones the first five
+
+
+def is_kot(scoring: str) -> bool:
+    if scoring not in ("plain", "kot"):
+        raise InputError(f"scoring must be 'plain' or 'kot', not {scoring!r}")
+    return scoring == "kot"
+
+
+def start_hand(
+    deal: Deal, first_five: Cards, hakem: Array, kot: Array, points: tuple[Array, Array], key: Array
+) -> State:
+    """A dealt hand in which the hakem is about to call trump."""
+    xp = namespace(deal, hakem)
+    nothing = xp.zeros((*hakem.shape, DECK), xp.uint16)
+    board = tricks.empty_board(hakem, NO_TRUMP)
+    return State(deal, first_five, board, hakem, nothing, nothing, kot, points, key)
+
+
+def _deal_hand(key: Array, hakem: Array, kot: Array, points: tuple[Array, Array]) -> State:
+    """The seats' cards do not depend on who is hakem, so mirrored matches stay mirrored."""
+    xp = namespace(key)
+    deal = dealing.shuffle(key, Cards(*[word(ALL_RANKS)] * 4), (13, 13, 13, 13))
+    board = tricks.empty_board(hakem, NO_TRUMP)
+    hand = tricks.held(deal, board, hakem)
+
+    def draw(rest: Cards, nth: "Array | int") -> Array:
+        return cards.nth_card(rest, rng.below(key, cards.size(rest), _HAKEM_DRAW + 1 + nth))
+
+    def turn_up(nth: Array, carry: tuple[Cards, Array]) -> tuple[Cards, Array]:
+        five = cards.add(*carry)
+        return five, draw(cards.without(hand, five), nth + 1)
+
+    five = cards.add(*loops.repeat(xp, 4, turn_up, (board.gone, draw(hand, 0))))
+    return start_hand(deal, five, hakem, kot, points, key)
+
+
+def init(key: Array, scoring: Scoring = "plain") -> State:
+    """Starts a match: draws the first hakem and deals. A batch of keys gives a batch of matches.
+
+    The key fixes the cards of every hand of the match. With a JAX key the state is made of JAX
+    arrays, and with one from `make_key`, of NumPy arrays.
+    """
+    key = rng.fold(rng.key_data(key), 0)
+    hakem = rng.below(key, SEATS, _HAKEM_DRAW)
+    xp = namespace(key)
+    zero = xp.zeros_like(hakem)
+    return _deal_hand(key, hakem, xp.full(hakem.shape, is_kot(scoring)), (zero, zero))
+
+
+def hand_over(state: State | View) -> Array:
+    """Whether a team has its seven tricks."""
+    return is_decided(state.board)
+
+
+def match_over(state: State | View) -> Array:
+    """Whether a team has its seven points."""
+    return (state.points[0] >= POINTS_TO_WIN) | (state.points[1] >= POINTS_TO_WIN)
+
+
+def hand_points(board: Board, hakem: Array, kot: Array) -> tuple[Array, Array]:
+    """What the hand gives teams 0 and 1: nothing until it is over."""
+
+    def earned(team: int) -> Array:
+        sweep = kot & (board.tricks[1 - team] == 0)
+        worth = select(sweep, select((hakem & 1) == team, 2, 3), 1)
+        return select(board.tricks[team] >= TRICKS_TO_WIN, worth, 0)
+
+    return earned(0), earned(1)
+
+
+def legal_mask(position: State | View) -> Array:
+    """`bool[56]`: the actions open to the seat to move. A view of another seat has none."""
+    view = observe(position) if isinstance(position, State) else position
+    xp, board = namespace(view), view.board
+    acting = ((view.seat == board.turn) & ~is_decided(board))[..., None]
+    calling = is_calling(board)[..., None]
+    playable = cards.to_flags(tricks.legal_cards(view.hand, board)) & ~calling
+    return xp.concatenate([playable, xp.repeat(calling, 4, axis=-1)], axis=-1) & acting
+
+
+def play_card(state: State, card: Array) -> State:
+    """Plays and records a card's word, unchecked and unscored. `NO_CARD` changes nothing."""
+    xp, board = namespace(state, card), state.board
+    here = xp.arange(DECK, dtype=xp.uint16) == select(card != NO_CARD, board.count, DECK)[..., None]
+    return state._replace(
+        board=tricks.play(board, card),
+        plays=select(here, card[..., None], state.plays),
+        seats=select(here, board.turn[..., None], state.seats),
+    )
+
+
+def _is_legal(state: State, action: Array) -> Array:
+    board, card = state.board, cards.card_from_id(action)
+    legal = tricks.legal_cards(tricks.held(state.deal, board, board.turn), board)
+    is_call = (action >= FIRST_CALL) & (action < ACTIONS)
+    is_play = (action >= 0) & (action < DECK) & cards.holds(legal, card)
+    return namespace(state, action).where(is_calling(board), is_call, is_play)
+
+
+def _refuse_illegal(state: State, action: Array, offends: Array) -> None:
+    if np.all(hand_over(state)):
+        raise InputError("the hand is over: call next_hand to deal the next one")
+    if np.any(offends):
+        index = tuple(np.argwhere(offends)[0])
+        chosen = int(np.broadcast_to(action, offends.shape)[index])
+        name = f" ({notation.card_name(chosen)})" if 0 <= chosen < DECK else ""
+        legal = np.flatnonzero(np.asarray(legal_mask(state))[index]).tolist()
+        seat = int(state.board.turn[index])
+        raise InputError(f"action {chosen}{name} is illegal: seat {seat} may choose from {legal}")
+
+
+def step(state: State, action: "Array | int") -> State:
+    """Calls trump or plays a card, and scores the hand if that ends it. It never deals.
+
+    An illegal action raises `InputError`. Under `jit`, `vmap` or `scan`, where nothing can be
+    raised, it forfeits every trick still to play: the worst result that legal play could reach, kot
+    included. There, and within a batch, a finished hand ignores its action.
+    """
+    xp = namespace(state, action)
+    action = xp.asarray(action)
+    if not xp.issubdtype(action.dtype, xp.integer):
+        raise InputError(f"an action is an integer from 0 to {ACTIONS - 1}, not {action.dtype}")
+    live, legal, calling = ~hand_over(state), _is_legal(state, action), is_calling(state.board)
+    offends, offender = live & ~legal, state.board.turn & 1
+    if not is_traced(offends):
+        _refuse_illegal(state, action, offends)
+    state = play_card(state, select(live & legal & ~calling, cards.card_from_id(action), NO_CARD))
+    board = state.board._replace(
+        trump=select(live & legal & calling, word(action) & 3, state.board.trump),
+        tricks=(
+            select(offends & (offender == 1), TRICKS_TO_WIN, state.board.tricks[0]),
+            select(offends & (offender == 0), TRICKS_TO_WIN, state.board.tricks[1]),
+        ),
+    )
+    earned = hand_points(board, state.hakem, state.kot)
+    points = tree_map(lambda had, won: had + select(live, won, 0), state.points, earned)
+    return state._replace(board=board, points=points)
+
+
+def next_hand(state: State) -> State:
+    """Deals the next hand where one is over and the match is not; elsewhere changes nothing."""
+    due = hand_over(state) & ~match_over(state)
+
+    def deal() -> State:
+        stays = tricks.of_team(state.board.tricks, state.hakem)[0] >= TRICKS_TO_WIN
+        hakem = (state.hakem + word(~stays)) & 3
+        return tree_where(
+            due, _deal_hand(rng.fold(state.key, 1), hakem, state.kot, state.points), state
+        )
+
+    return loops.branch(due.any(), deal, lambda: state)
