@@ -1,0 +1,1 @@
+"""Features, the CNN, and its weights. Only `model` needs JAX."""

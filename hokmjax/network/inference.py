@@ -1,0 +1,52 @@
+"""From views to the network's opinions, by card."""
+
+from typing import NamedTuple
+
+from hokmjax.core.arrays import Array, namespace
+from hokmjax.game import rules
+from hokmjax.game.state import View
+from hokmjax.network import forward
+from hokmjax.network.clues import read_clues
+from hokmjax.network.features import policy_inputs
+from hokmjax.network.forward import ILLEGAL, Layers
+from hokmjax.network.places import Places, by_action, by_card, find_places
+
+
+class Opinion(NamedTuple):
+    values: Array  # float32[..., 56]; ILLEGAL for illegal actions
+    holders: Array  # float32[..., 52, 3], the chance that each next seat holds an unseen card
+    greedy: Array  # float32[..., 3], the chance that each plays like greedy
+
+
+def log_softmax(x: Array, axis: int = -1) -> Array:
+    xp = namespace(x)
+    x = x - x.max(axis=axis, keepdims=True)
+    return x - xp.log(xp.exp(x).sum(axis=axis, keepdims=True))
+
+
+def sigmoid(x: Array) -> Array:
+    return (1 + namespace(x).tanh(x / 2)) / 2
+
+
+def read_position(layers: Layers, view: View, clues: Array, places: Places) -> tuple[Array, Array]:
+    """The scores by slot, and the trunk's output behind them."""
+    inputs, options = policy_inputs(view, clues, places)
+    hidden = forward.trunk(layers, inputs)
+    return forward.slot_scores(layers, hidden, inputs, options), hidden
+
+
+def _legal_values(view: View, places: Places, scores: Array) -> Array:
+    return namespace(scores).where(rules.legal_mask(view), by_action(places, scores), ILLEGAL)
+
+
+def action_values(layers: Layers, view: View) -> Array:
+    """`float32[..., 56]`. Touching cards get the same value."""
+    places = find_places(view)
+    return _legal_values(view, places, read_position(layers, view, read_clues(view), places)[0])
+
+
+def opinion(layers: Layers, view: View, clues: Array, places: Places) -> Opinion:
+    scores, hidden = read_position(layers, view, clues, places)
+    holders, greedy = forward.belief_logits(layers, hidden)
+    holders = namespace(holders).exp(log_softmax(by_card(places, holders)))
+    return Opinion(_legal_values(view, places, scores), holders, sigmoid(greedy))

@@ -1,0 +1,65 @@
+"""The networks as Flax modules. This is the one file of the package `network` that needs JAX."""
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+
+from hokmjax.core import rng
+from hokmjax.core.arrays import Array
+from hokmjax.game.state import ACTIONS, View
+from hokmjax.network import forward
+from hokmjax.network.forward import Architecture, Dense
+from hokmjax.network.inference import action_values
+
+
+def flax_rngs(seed: int) -> nnx.Rngs:
+    return nnx.Rngs(
+        jax.random.wrap_key_data(jnp.asarray(rng.fold(rng.make_key(seed), rng.WEIGHTS)))
+    )
+
+
+class SuitCNN(nnx.Module):
+    """Linear layers of the given shapes, for the functions of `forward` to apply."""
+
+    def __init__(self, shapes: dict[str, tuple[int, int]], rngs: nnx.Rngs) -> None:
+        def linear(name: str) -> nnx.Linear:
+            # Blocks start near the identity and heads near zero, so no normalisation is needed.
+            scale = 2.0 if name.startswith(("conv", "hidden")) else 0.5
+            scale = 0.01 if name in ("choice", "belief", "value") else scale
+            start = nnx.initializers.variance_scaling(scale, "fan_in", "normal")
+            return nnx.Linear(*shapes[name], kernel_init=start, rngs=rngs)
+
+        self.layers = nnx.Dict({name: linear(name) for name in shapes})
+
+    def arrays(self) -> dict[str, Dense]:
+        """The weights, as NumPy plays them."""
+        return {
+            name: Dense(np.asarray(layer.kernel[...]), np.asarray(layer.bias[...]))
+            for name, layer in self.layers.items()
+        }
+
+    def assign(self, arrays: dict[str, Dense]) -> None:
+        for name, layer in self.layers.items():
+            chex.assert_equal_shape([layer.kernel[...], arrays[name].kernel])
+            layer.kernel[...], layer.bias[...] = map(jnp.asarray, arrays[name])
+
+
+class QNetwork(SuitCNN):
+    """Maps a view, or a batch of them, to 52 card values and 4 trump values."""
+
+    def __init__(self, net: Architecture, *, rngs: nnx.Rngs) -> None:
+        super().__init__(forward.policy_shapes(net), rngs)
+
+    def __call__(self, view: View) -> Array:
+        values = action_values(self.layers, view)
+        chex.assert_shape(values, (*view.seat.shape, ACTIONS))
+        return values
+
+
+class Critic(SuitCNN):
+    """Judges a position from all four hands. It teaches and it scores worlds, but never plays."""
+
+    def __init__(self, net: Architecture, *, rngs: nnx.Rngs) -> None:
+        super().__init__(forward.critic_shapes(net), rngs)

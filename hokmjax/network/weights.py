@@ -1,0 +1,91 @@
+"""The `.npz` weights format."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hokmjax.core.archive import read_archive, require_format, write_archive
+from hokmjax.core.errors import InputError
+from hokmjax.network.features import FEATURE_VERSION
+from hokmjax.network.forward import Architecture, Dense, critic_shapes, policy_shapes
+
+KIND = "hokmjax weights"
+FORMAT = 1
+MAX_BYTES = 1 << 30
+SHIPPED = ("fast", "hard", "hybrid")
+_SHAPES = {"policy": policy_shapes, "critic": critic_shapes}
+
+
+class Network(NamedTuple):
+    architecture: Architecture
+    layers: dict[str, Dense]
+
+
+class Weights(NamedTuple):
+    policy: Network
+    critic: Network | None  # self-play makes one, along with the policy's belief head
+    recipe: dict[str, Any]  # how they were trained
+
+
+def save_weights(path: Path, weights: Weights) -> None:
+    parts = {part: getattr(weights, part) for part in _SHAPES if getattr(weights, part)}
+    header = {"kind": KIND, "format": FORMAT, "features": FEATURE_VERSION, "recipe": weights.recipe}
+    header["architecture"] = {part: asdict(net.architecture) for part, net in parts.items()}
+    arrays = {
+        f"{part}.{name}.{field}": np.asarray(array, np.float32)
+        for part, net in parts.items()
+        for name, layer in net.layers.items()
+        for field, array in layer._asdict().items()
+    }
+    write_archive(path, header, arrays)
+
+
+def _network(path: Path, part: str, described: Any, arrays: dict[str, np.ndarray]) -> Network:
+    if not isinstance(described, dict) or any(type(size) is not int for size in described.values()):
+        raise InputError(f"{path} does not describe its {part} network")
+    try:
+        architecture = Architecture(**described)
+    except (TypeError, InputError) as error:
+        raise InputError(f"{path} has an unknown architecture: {error}") from error
+
+    def checked(name: str, shape: tuple[int, ...]) -> np.ndarray:
+        array = arrays.get(name)
+        if array is None or array.shape != shape or array.dtype != np.float32:
+            found = "nothing" if array is None else f"{array.dtype}{list(array.shape)}"
+            raise InputError(f"{path}: {name} should be float32{list(shape)}, but is {found}")
+        if not np.isfinite(array).all():
+            raise InputError(f"{path}: {name} holds NaN or infinity")
+        return array
+
+    layers = {
+        name: Dense(
+            checked(f"{part}.{name}.kernel", shape), checked(f"{part}.{name}.bias", shape[1:])
+        )
+        for name, shape in _SHAPES[part](architecture).items()
+    }
+    return Network(architecture, layers)
+
+
+def weights_path(source: str | Path) -> Path:
+    """The file of a shipped checkpoint's name; anything else is a path already."""
+    if source not in SHIPPED:
+        return Path(source).expanduser()
+    package = Path(__file__).resolve().parent.parent
+    installed = package / "checkpoints" / f"{source}.npz"
+    return installed if installed.exists() else package.parent / "checkpoints" / installed.name
+
+
+def load_weights(source: str | Path) -> Weights:
+    """Reads and checks a file, or one of the shipped checkpoints `fast`, `hard` and `hybrid`."""
+    path = weights_path(source)
+    header, arrays = read_archive(path, KIND, FORMAT, MAX_BYTES)
+    require_format(f"the feature set of {path}", header.get("features"), FEATURE_VERSION)
+    described = header.get("architecture")
+    described = described if isinstance(described, dict) else {}
+    policy = _network(path, "policy", described.get("policy"), arrays)
+    critic = (
+        _network(path, "critic", described["critic"], arrays) if "critic" in described else None
+    )
+    return Weights(policy, critic, header.get("recipe", {}))

@@ -1,0 +1,1 @@
+"""Named players: one view at a time on NumPy, or batched in JAX."""

@@ -1,0 +1,72 @@
+"""A player that answers many views at once, compiled where JAX is installed."""
+
+import importlib.util
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hokmjax.core import cards, loops, tricks
+from hokmjax.core.arrays import Array, take
+from hokmjax.core.compiling import compiled
+from hokmjax.game.state import View, is_calling
+from hokmjax.network.places import find_places
+from hokmjax.players.agents import Agent, decision_keys
+from hokmjax.search.published import Choice
+
+NETWORK_CHUNK = 256  # decisions in one compiled call on a CPU
+WORLDS_IN_FLIGHT = 1 << 15
+
+Bot = Callable[[View], int]  # a user's own player: one view in, one action out
+
+
+def bot_agent(bot: Bot) -> Agent:
+    def decide(_: Any, keys: Array, views: View) -> Choice:
+        actions = np.array([bot(take(views, index)) for index in range(len(keys))])
+        return Choice(actions, np.empty(0))
+
+    name = getattr(bot, "__name__", type(bot).__name__)
+    return Agent(name, decide, compiles=False)
+
+
+class BatchedPlayer:
+    """Takes NumPy batches of any length, and compiles for a single one."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
+        self.compiles = agent.compiles and importlib.util.find_spec("jax") is not None
+        self.chunk = min(max(WORLDS_IN_FLIGHT // (agent.worlds or 1), 1), NETWORK_CHUNK)
+
+        def decide(params: Any, key: Array, views: View) -> Array:
+            return agent.decide(params, decision_keys(key, views), views).action
+
+        self.decide, self.params = decide, agent.params
+        if self.compiles:
+            import jax
+
+            self.chunk = loops.lanes(jax.numpy, self.chunk)
+            self.decide, self.params = compiled(decide), jax.device_put(agent.params)
+        elif not agent.worlds:
+            self.chunk *= 16
+
+    def _run_chunk(self, key: Array, views: View, index: np.ndarray) -> np.ndarray:
+        if not self.compiles:
+            return np.asarray(self.decide(self.params, key, take(views, index)))
+        chunk = take(views, np.resize(index, self.chunk))
+        # The padding is put out of turn: with no legal action, it costs a search nothing.
+        chunk.board.turn[len(index) :] ^= 1
+        return np.asarray(self.decide(self.params, key, chunk))[: len(index)]
+
+    def act(self, key: Array, views: View) -> np.ndarray:
+        """The actions for a flat batch. Forced moves are made without asking."""
+        options = tricks.legal_cards(views.hand, views.board)
+        if self.agent.merges_touching:
+            options = cards.Cards(*find_places(views).choices.T)
+        actions = np.asarray(cards.id_of(cards.nth_card(options, np.asarray(0))))
+        asked = np.flatnonzero((cards.size(options) > 1) | is_calling(views.board))
+        for start in range(0, len(asked), self.chunk):
+            index = asked[start : start + self.chunk]
+            actions[index] = self._run_chunk(key, views, index).astype(
+                np.int32, casting="same_kind"
+            )
+        return actions

@@ -1,0 +1,70 @@
+"""Players' names, such as `greedy`, `search:k=384,p=0.01` or the path of an `.npz`."""
+
+import re
+from typing import Any
+
+from hokmjax.core.errors import InputError, require_range
+from hokmjax.game.worlds import MAX_WORLDS
+from hokmjax.search.lookahead import MAX_DEPTH
+
+_TESTED = {"k": 384, "p": 0.05, "sign_test": True}
+_GREEDY_SEARCH = _TESTED | {"depth": 1, "baseline": "greedy"}
+_GUIDED = {"sign_test": False, "tricks": 2, "prior": 0.012, "beliefs": True, "seconds": 0.0}
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "random": {},
+    "greedy": {},
+    "fast": {"weights": "fast"},
+    "hard": _TESTED | _GUIDED | {"weights": "hard"},
+    "search": _GREEDY_SEARCH,
+    "hybrid": _GREEDY_SEARCH | {"weights": "hybrid"},
+}
+_RANGES = {
+    "k": (1, MAX_WORLDS),
+    "p": (1e-12, 0.5),
+    "depth": (0, MAX_DEPTH),
+    "tricks": (1, 13),
+    "prior": (0, 10),
+    "seconds": (0, 3600),
+}
+_TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
+    ("false", "no", "off", "0"), False
+)
+_WANTED = {bool: "true or false", int: "a whole number", float: "a number", str: "a name or path"}
+
+
+def _value(option: str, text: str, default: Any) -> Any:
+    kind = type(default)
+    try:
+        value = (
+            _TRUTHS[text.lower()]
+            if kind is bool
+            else kind(text or None if kind is not str else text)
+        )
+    except (KeyError, ValueError, TypeError):
+        value = ""
+    if value == "":
+        raise InputError(f"{option} must be {_WANTED[kind]}, not {text!r:.40}")
+    if option in _RANGES:
+        require_range(option, value, *_RANGES[option])
+    return value
+
+
+def parse_name(name: str) -> tuple[str, dict[str, Any]]:
+    """A player's kind, and all of its options."""
+    kind, _, listed = name.strip().partition(":")
+    kind = kind.strip().lower()
+    if kind not in DEFAULTS:
+        if name.lower().endswith(".npz"):
+            return "fast", {"weights": name}
+        known = ", ".join(DEFAULTS)
+        raise InputError(f"unknown player {name!r:.80}: choose {known} or the path of an .npz")
+    options = dict(DEFAULTS[kind])
+    # A comma starts an option only if `name=` follows, so that paths may hold commas.
+    for item in filter(None, re.split(r",(?=\s*[\w-]+\s*=|\s*$)", listed.strip())):
+        option, _, text = (part.strip() for part in item.partition("="))
+        option = option.lower().replace("-", "_")
+        if option not in options:
+            known = ", ".join(options) or "none"
+            raise InputError(f"{kind} has no option {option!r:.40}; it takes: {known}")
+        options[option] = _value(option, text, options[option])
+    return kind, options

@@ -1,0 +1,115 @@
+"""A named player that answers one question at a time, on NumPy alone."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from hokmjax.core import rng
+from hokmjax.core.arrays import tree_map
+from hokmjax.core.errors import InputError
+from hokmjax.game import rules
+from hokmjax.game.positions import view_from_history
+from hokmjax.game.state import FIRST_CALL, View
+from hokmjax.players.agents import Agent, decision_keys, make_agent
+from hokmjax.search.published import Choice
+
+
+class Player:
+    """Holds no game state: the same seed and question always get the same answer.
+
+    Cards are ids, `13 * suit + rank`. `hand` is the cards still held, `plays` is every card of this
+    hand so far, in order, and `points` is the match score, that of the player's own team first.
+    """
+
+    def __init__(self, agent: Agent, seed: int) -> None:
+        self.name = agent.name
+        self._agent = agent
+        self._key = rng.fold(rng.make_key(seed), rng.PLAYERS)
+
+    def _choose(self, view: View) -> Choice:
+        views = tree_map(lambda leaf: np.asarray(leaf)[None], view)
+        is_random = self._agent.worlds or self.name == "random"
+        keys = decision_keys(self._key, views) if is_random else self._key[None]
+        action, values = self._agent.decide(self._agent.params, keys, views)
+        return Choice(action[0], values[0])
+
+    def _options(self, view: View) -> list[int]:
+        options = np.flatnonzero(rules.legal_mask(view)).tolist()
+        if not options:
+            raise InputError(
+                "this view has no move: it is another seat's turn, or the hand is over"
+            )
+        return options
+
+    def act(self, view: View) -> int:
+        """The action, 0 to 55, for the view of the seat to move."""
+        options = self._options(view)
+        return options[0] if len(options) == 1 else int(self._choose(view).action)
+
+    def analyse(self, view: View) -> tuple[int, dict[int, float]]:
+        """The action, and the value of every legal one, from a single search."""
+        options, (action, values) = self._options(view), self._choose(view)
+        return int(action), {option: float(values[option]) for option in options}
+
+    def call_trump(
+        self, first_five: Iterable[int], *, scoring: str = "plain", points: Sequence[int] = (0, 0)
+    ) -> int:
+        """The suit, 0 to 3, to call from the hakem's first five cards."""
+        view = view_from_history(hand=first_five, scoring=scoring, points=points)
+        return self.act(view) - FIRST_CALL
+
+    def play_card(
+        self,
+        *,
+        hand: Iterable[int],
+        plays: Iterable[int],
+        hakem: int,
+        trump: int,
+        scoring: str = "plain",
+        points: Sequence[int] = (0, 0),
+    ) -> int:
+        """The card to play."""
+        return self.act(_view_in_play(hand, plays, hakem, trump, scoring, points))
+
+    def card_values(
+        self,
+        *,
+        hand: Iterable[int],
+        plays: Iterable[int],
+        hakem: int,
+        trump: int,
+        scoring: str = "plain",
+        points: Sequence[int] = (0, 0),
+    ) -> dict[int, float]:
+        """Each legal card's value.
+
+        A searching player gives its team's chance of winning the hand. A network alone gives a
+        score, of which only the order counts.
+        """
+        return self.analyse(_view_in_play(hand, plays, hakem, trump, scoring, points))[1]
+
+
+def _view_in_play(
+    hand: Iterable[int],
+    plays: Iterable[int],
+    hakem: int,
+    trump: int,
+    scoring: str,
+    points: Sequence[int],
+) -> View:
+    if trump is None:
+        raise InputError("trump must be a suit from 0 to 3; `call_trump` chooses one")
+    return view_from_history(
+        hand=hand, plays=plays, hakem=hakem, trump=trump, scoring=scoring, points=points
+    )
+
+
+def load_player(name: str | os.PathLike[str] = "fast", seed: int = 0) -> Player:
+    """A player by name: `random`, `greedy`, `fast`, `hard`, `search`, `hybrid` or an `.npz` path.
+
+    Options follow a colon, as in `hybrid:k=48,weights=runs/first/model.npz`.
+    """
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"a player's name is text or a path, not {name!r:.40}")
+    return Player(make_agent(os.fspath(name)), seed)

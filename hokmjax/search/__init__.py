@@ -1,0 +1,1 @@
+"""Greedy, rollouts, and the searches built on sampled worlds."""

@@ -1,0 +1,58 @@
+"""Playing a flat batch of hands on by networks, each seat from its own view."""
+
+from typing import NamedTuple
+
+from hokmjax.core import cards, loops
+from hokmjax.core.arrays import Array, argmax, namespace, select, take, word
+from hokmjax.core.cards import NO_CARD
+from hokmjax.game import rules
+from hokmjax.game.state import State, View, is_calling, observe
+from hokmjax.network.clues import add_clues
+from hokmjax.network.forward import Layers
+from hokmjax.network.inference import read_position
+from hokmjax.network.places import Places, find_places, has_choice, slot_action
+from hokmjax.search.greedy import greedy_policy
+
+NETWORK_LANES = 128  # positions that go through a network together on a CPU
+
+
+class Turn(NamedTuple):
+    """What the seat to move has to go on."""
+
+    view: View
+    clues: Array
+    places: Places
+    chooses: Array  # bool[], whether the hand is in play and there is a real choice
+
+
+def next_turn(state: State, clues: Array) -> Turn:
+    view = observe(state)
+    places = find_places(view)
+    return Turn(view, clues, places, has_choice(view, places) & ~rules.hand_over(view))
+
+
+def plain_actions(turn: Turn, is_greedy: Array) -> Array:
+    """Greedy's action for its seats. For the others, their only choice if they have just one."""
+    choices = cards.Cards(*(turn.places.choices[..., suit] for suit in range(4)))
+    only = cards.id_of(cards.nth_card(choices, word(0)))
+    return namespace(turn).where(is_greedy, greedy_policy(None, turn.view), only)
+
+
+def network_actions(layers: Layers, turn: Turn, wanted: Array, actions: Array) -> Array:
+    """Replaces the wanted actions by the network's favourites, at no cost for the others."""
+
+    def choose(item: Array, _: Array, actions: Array) -> Array:
+        view, clues, places, _ = take(turn, item)
+        slot = argmax(read_position(layers, view, clues, places)[0].reshape(len(item), -1))
+        return loops.put(actions, item, slot_action(places, slot))
+
+    lanes = min(len(wanted), loops.lanes(namespace(turn), NETWORK_LANES))
+    return loops.packed(wanted & turn.chooses, lanes, choose, actions)
+
+
+def advance(state: State, clues: Array, action: Array, moves: Array) -> tuple[State, Array]:
+    """Takes a legal action, unchecked and unscored, in the hands that `moves` marks."""
+    board, calling = state.board, is_calling(state.board)
+    card = select(moves & ~calling, cards.card_from_id(action), NO_CARD)
+    called = board._replace(trump=select(moves & calling, word(action) & 3, board.trump))
+    return rules.play_card(state._replace(board=called), card), add_clues(clues, board, card)

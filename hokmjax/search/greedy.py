@@ -1,0 +1,64 @@
+"""The greedy baseline, card for card as DeepHokm defines it."""
+
+import functools
+
+import numpy as np
+
+from hokmjax.core import bits, cards, tricks
+from hokmjax.core.arrays import Array, namespace, pick, select
+from hokmjax.core.cards import Cards, make_card
+from hokmjax.core.tricks import Board
+from hokmjax.game.state import FIRST_CALL, View, is_calling
+
+_RANK_BITS = (0x0AAA, 0x0CCC, 0x10F0, 0x1F00)
+
+
+def greedy_trump(five: Cards) -> Array:
+    """The longest suit; then the higher sum of ranks; then the lower suit."""
+    merits = []
+    for suit, mask in enumerate(five):
+        # Bit i of a rank's number is set for the ranks in _RANK_BITS[i].
+        rank_sum = sum(bits.count(mask & ranks) << i for i, ranks in enumerate(_RANK_BITS))
+        merits.append(bits.count(mask) << 9 | rank_sum << 2 | 3 - suit)
+    return 3 - (functools.reduce(namespace(five).maximum, merits) & 3)
+
+
+def _longest_suit(hand: Cards) -> Array:
+    """Equal lengths go to the higher suit."""
+    xp = namespace(hand)
+    a, b, c, d = (bits.count(mask) << 2 | suit for suit, mask in enumerate(hand))
+    return xp.maximum(xp.maximum(a, b), xp.maximum(c, d)) & 3
+
+
+def _cheapest_discard(hand: Cards, trump: Array) -> Array:
+    """The word of the lowest card outside trumps, the lower suit first; its bit is 0 if none."""
+    a, b, c, d = (select(trump == suit, 0, mask) for suit, mask in enumerate(hand))
+    bit = bits.lowest(a | b | c | d)
+    suit = select((a & bit) != 0, 0, select((b & bit) != 0, 1, select((c & bit) != 0, 2, 3)))
+    return make_card(suit, bit)
+
+
+def greedy_card(hand: Cards, board: Board) -> Array:
+    """Leads the top of the longest suit; else beats an opponent as cheaply as it can, or ducks."""
+    longest = _longest_suit(hand)
+    lead = make_card(longest, bits.highest(pick(longest, hand)))
+
+    following, trumps = pick(board.led, hand), pick(board.trump, hand)
+    can_follow = following != 0
+    suit, options = (
+        select(can_follow, board.led, board.trump),
+        select(can_follow, following, trumps),
+    )
+    contested = ((board.winner ^ board.turn) & 1) != 0
+    winners = select(contested, options & tricks.beating(board.best, board.trump, suit), 0)
+    in_suit = make_card(suit, bits.lowest(select(winners != 0, winners, options)))
+    discard = _cheapest_discard(hand, board.trump)
+    discards = ~can_follow & (winners == 0) & (cards.bit_of(discard) != 0)
+    return select(tricks.is_leading(board), lead, select(discards, discard, in_suit))
+
+
+def greedy_policy(key: "Array | None", view: View) -> Array:
+    """Greedy as a policy: its action for a view, or for a batch of views. The key is not used."""
+    call = greedy_trump(view.hand).astype(np.int32) + FIRST_CALL
+    card = cards.id_of(greedy_card(view.hand, view.board))
+    return namespace(view).where(is_calling(view.board), call, card)

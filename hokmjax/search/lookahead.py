@@ -1,0 +1,63 @@
+"""An action's value in one world, as the published search defines it."""
+
+from hokmjax.core import cards, loops, tricks
+from hokmjax.core.arrays import Array, namespace, select, take, word
+from hokmjax.core.cards import NO_CARD
+from hokmjax.core.tricks import Board, Deal
+from hokmjax.game.state import FIRST_CALL, is_calling, is_decided
+from hokmjax.search.greedy import greedy_card
+from hokmjax.search.rollouts import finish_greedily
+
+MAX_DEPTH = 3
+OPTION_LANES = 1024
+
+
+def _legal(deal: Deal, board: Board) -> cards.Cards:
+    return tricks.legal_cards(tricks.held(deal, board, board.turn), board)
+
+
+def _until_choice(deal: Deal, board: Board, team: Array) -> Board:
+    """Lets greedy move until this team has two legal cards, or the hand is decided."""
+
+    def choose(board: Board) -> tuple[Board, Array]:
+        stops = ((board.turn & 1) == team) & (cards.size(_legal(deal, board)) > 1)
+        card = greedy_card(tricks.held(deal, board, board.turn), board)
+        return board, select(stops | is_decided(board), NO_CARD, card)
+
+    def any_moves(carry: tuple[Board, Array]) -> Array:
+        return (carry[1] != NO_CARD).any()
+
+    return loops.repeat_while(any_moves, lambda c: choose(tricks.play(*c)), choose(board))[0]
+
+
+def best_margin(deal: Deal, board: Board, team: Array, depth: int) -> Array:
+    """A flat batch's lead in tricks at the end, `int16`, if the team's next `depth` choices are best.
+
+    The search for a better choice ends at one that wins the hand.
+    """
+    xp = namespace(deal, board)
+    if depth == 0:
+        own, theirs = tricks.of_team(finish_greedily(deal, board).tricks, team)
+        return own.astype(xp.int16) - theirs.astype(xp.int16)
+
+    # Greedy's own line goes first: it needs no packing, and where it wins no other card is tried.
+    board = _until_choice(deal, board, team)
+    decided, legal = is_decided(board), _legal(deal, board)
+    first = select(decided, NO_CARD, greedy_card(tricks.held(deal, board, board.turn), board))
+    margin = best_margin(deal, tricks.play(board, first), team, depth - 1)
+    others = cards.without(legal, cards.add(cards.without(legal, legal), first))
+
+    def try_others(item: Array, nth: Array, margin: Array) -> Array:
+        its_deal, its_board, its_team, options = take((deal, board, team, others), item)
+        after = tricks.play(its_board, cards.nth_card(options, nth))
+        return loops.put_max(margin, item, best_margin(its_deal, after, its_team, depth - 1))
+
+    wanted = select(decided | (margin > 0), 0, cards.size(others))
+    return loops.packed(wanted, loops.lanes(xp, OPTION_LANES), try_others, margin)
+
+
+def after_action(board: Board, action: Array) -> Board:
+    """The board after a legal card or trump call."""
+    calls = action >= FIRST_CALL
+    called = board._replace(trump=select(is_calling(board), word(action) & 3, board.trump))
+    return tricks.play(called, select(calls, NO_CARD, cards.card_from_id(action)))

@@ -1,0 +1,120 @@
+"""Playing hands out to the end."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from hokmjax.core import cards, loops, rng, tricks
+from hokmjax.core.arrays import Array, namespace, reshape, select, take, tree_map
+from hokmjax.core.cards import DECK, NO_CARD
+from hokmjax.core.tricks import Board, Deal
+from hokmjax.game import rules
+from hokmjax.game.state import FIRST_CALL, State, View, is_calling, is_decided, observe
+from hokmjax.search.greedy import greedy_card, greedy_trump
+
+Policy: TypeAlias = Callable[[Array, View], Array]  # (key, one view) -> action
+
+ROLLOUT_LANES = 4096  # worlds in flight on a CPU: their state fits the second-level cache
+
+
+class Outcome(NamedTuple):
+    """How hands ended."""
+
+    winner: Array  # uint16[], the team that took seven tricks
+    tricks: tuple[Array, Array]  # uint16[] each, of teams 0 and 1
+    points: tuple[Array, Array]  # uint16[] each, what this hand gave them
+
+
+def finish_greedily(deal: Deal, board: Board) -> Board:
+    """The board when four greedy seats have played the hand out."""
+    xp = namespace(deal, board)
+
+    def choose(board: Board) -> Array:
+        card = greedy_card(tricks.held(deal, board, board.turn), board)
+        return select(is_decided(board), NO_CARD, card)
+
+    def play_and_choose(_: Array, carry: tuple[Board, Array]) -> tuple[Board, Array]:
+        # The card is carried to the next step: XLA would otherwise choose it anew for every field.
+        board = tricks.play(*carry)
+        return board, choose(board)
+
+    steps = DECK - board.count.min().astype(xp.int32)
+    return loops.repeat(xp, steps, play_and_choose, (board, choose(board)))[0]
+
+
+def random_policy(key: Array, view: View) -> Array:
+    """A uniformly random legal action, for one view or a batch."""
+    key, legal = rng.key_data(key), tricks.legal_cards(view.hand, view.board)
+    card = cards.id_of(cards.nth_card(legal, rng.below(key, cards.size(legal))))
+    call = rng.below(key, 4).astype(np.int32) + FIRST_CALL
+    return namespace(key, view).where(is_calling(view.board), call, card)
+
+
+def _finish_by_policy(state: State, policy: Policy, key: Array) -> Board:
+    """Plays a flat batch out, with one key for each world."""
+    xp = namespace(state)
+
+    def act(keys: Array, views: View) -> Array:
+        if xp is np:
+            waiting = rules.hand_over(views)
+            return np.array(
+                [0 if w else policy(keys[i], take(views, i)) for i, w in enumerate(waiting)]
+            )
+        import jax
+
+        return jax.vmap(policy)(jax.random.wrap_key_data(keys), views)
+
+    def choose(state: State) -> tuple[State, Array]:
+        move = state.board.count + ~is_calling(state.board)
+        return state, act(rng.fold(key, move), observe(state))
+
+    def unfinished(carry: tuple[State, Array]) -> Array:
+        return ~rules.hand_over(carry[0]).all()
+
+    return loops.repeat_while(unfinished, lambda c: choose(rules.step(*c)), choose(state))[0].board
+
+
+def _in_chunks(finish: Callable[[State], tuple[Array, Array]], state: State) -> tuple[Array, Array]:
+    """Applies `finish` to a flat batch, a cache-sized slice at a time."""
+    xp, worlds = namespace(state), len(state.hakem)
+    size = loops.lanes(xp, ROLLOUT_LANES)
+    if worlds <= size:
+        return finish(state)
+
+    def run_chunk(chunk: Array, taken: tuple[Array, Array]) -> tuple[Array, Array]:
+        start = xp.minimum(chunk * size, worlds - size)  # the last chunk overlaps the one before
+        part = finish(tree_map(lambda leaf: loops.window(leaf, start, size), state))
+        return tree_map(lambda whole, new: loops.put_window(whole, start, new), taken, part)
+
+    empty = (xp.zeros_like(state.hakem), xp.zeros_like(state.hakem))
+    return loops.repeat(xp, -(-worlds // size), run_chunk, empty)
+
+
+def rollout(state: State, policy: Policy | None = None, key: "Array | None" = None) -> Outcome:
+    """Plays the current hand of a state, or of any batch of states, to its end.
+
+    Large batches run in chunks that suit the device, so working memory does not grow with them.
+
+    Args:
+        state: where to start, before or after the trump call.
+        policy: plays all four seats, from a key and one view. The default is greedy, on a fast path.
+        key: one key for the policy's randomness. It is mixed with each world's own key.
+    """
+    batch = state.hakem.shape
+
+    def finish(state: State) -> tuple[Array, Array]:
+        if policy is not None:
+            salt = rng.make_key(0) if key is None else rng.key_data(key)
+            return _finish_by_policy(state, policy, rng.fold(state.key ^ salt, 2)).tricks
+        board = state.board
+        trump = loops.branch(
+            is_calling(board).any(),
+            lambda: select(is_calling(board), greedy_trump(state.first_five), board.trump),
+            lambda: board.trump,
+        )
+        return finish_greedily(state.deal, board._replace(trump=trump)).tricks
+
+    taken = reshape(_in_chunks(finish, reshape(state, batch, (-1 if batch else 1,))), (-1,), batch)
+    points = rules.hand_points(state.board._replace(tricks=taken), state.hakem, state.kot)
+    return Outcome(select(taken[1] > taken[0], 1, 0), taken, points)
