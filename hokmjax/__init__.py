@@ -1,0 +1,46 @@
+"""Hokm: a vectorised engine, its searches and networks, and players that need only NumPy.
+
+Every function here takes NumPy or JAX arrays and answers in kind. Importing never imports JAX.
+"""
+
+from hokmjax.arena.duel import play_arena
+from hokmjax.core.errors import InputError
+from hokmjax.core.notation import card_name, parse_cards
+from hokmjax.core.rng import make_key
+from hokmjax.game.positions import state_from_deal, view_from_history
+from hokmjax.game.rules import hand_over, init, legal_mask, match_over, next_hand, step
+from hokmjax.game.state import State, View, observe
+from hokmjax.game.worlds import sample_worlds
+from hokmjax.players.player import Player, load_player
+from hokmjax.search.greedy import greedy_policy
+from hokmjax.search.published import search_values
+from hokmjax.search.rollouts import Outcome, random_policy, rollout
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "InputError",
+    "Outcome",
+    "Player",
+    "State",
+    "View",
+    "card_name",
+    "greedy_policy",
+    "hand_over",
+    "init",
+    "legal_mask",
+    "load_player",
+    "make_key",
+    "match_over",
+    "next_hand",
+    "observe",
+    "parse_cards",
+    "play_arena",
+    "random_policy",
+    "rollout",
+    "sample_worlds",
+    "search_values",
+    "state_from_deal",
+    "step",
+    "view_from_history",
+]

@@ -1,0 +1,3 @@
+from hokmjax.cli.main import main
+
+main()

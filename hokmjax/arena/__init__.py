@@ -1,0 +1,1 @@
+"""Measuring: mirrored matches, their statistics, and speed."""

@@ -1,0 +1,72 @@
+"""Any number of hands played by one policy, counted in constant memory."""
+
+import time
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from hokmjax.core import loops, rng, tricks
+from hokmjax.core.arrays import Array, reshape
+from hokmjax.core.compiling import compiled
+from hokmjax.core.errors import InputError, require_range
+from hokmjax.core.progress import progress
+from hokmjax.game import rules
+from hokmjax.game.state import View
+from hokmjax.players.agents import make_agent
+from hokmjax.search.rollouts import ROLLOUT_LANES, Policy, rollout
+
+MAX_HANDS = 10**12
+_EPOCH = 2**32  # hands that one key can number
+_CHUNKS_IN_A_CALL = 32
+
+
+def _policy(name: str) -> Policy | None:
+    agent = make_agent(name)
+    if agent.worlds:
+        raise InputError(f"rollouts are played by greedy, random or a network, not by {name}")
+
+    def policy(key: Array, view: View) -> Array:
+        return agent.decide(agent.params, *reshape((rng.key_data(key), view), (), (1,))).action[0]
+
+    return None if agent.name == "greedy" else policy
+
+
+def census(hands: int, player: str, seed: int, scoring: rules.Scoring) -> dict[str, Any]:
+    require_range("the number of hands", hands, 1, MAX_HANDS)
+    key, policy = rng.fold(rng.make_key(seed), rng.CENSUS), _policy(player)
+    lanes = min(loops.lanes(jnp, ROLLOUT_LANES), 1 << (hands - 1).bit_length())
+
+    def count(key: Array, first: Array, wanted: Array) -> Array:
+        def add_chunk(chunk: Array, totals: Array) -> Array:
+            place = chunk * lanes + jnp.arange(lanes)
+            state = rules.init(rng.fold(key, first + place.astype(jnp.uint32)), scoring)
+            outcome = rollout(state, policy)
+            own, theirs = tricks.of_team(outcome.tricks, state.hakem)
+            parts = (own > theirs, own + theirs, own * theirs == 0, sum(outcome.points))
+            return totals + jnp.stack(
+                [jnp.where(place < wanted, p, 0).sum(dtype=jnp.int32) for p in parts]
+            )
+
+        return loops.repeat(jnp, -(-wanted // lanes), add_chunk, jnp.zeros(4, jnp.int32))
+
+    began, size = time.perf_counter(), lanes * _CHUNKS_IN_A_CALL
+    run = compiled(count).lower(key, np.uint32(0), np.int32(0)).compile()
+    ready, totals = time.perf_counter(), np.zeros(4, np.int64)
+    with progress("rollout", hands) as show:
+        for start in range(0, hands, size):
+            epoch, first = divmod(start, _EPOCH)
+            wanted = min(size, hands - start)
+            totals += np.asarray(run(rng.fold(key, epoch), np.uint32(first), np.int32(wanted)))
+            show(start + wanted)
+    seconds = time.perf_counter() - ready
+    means = ("hakem_win_rate", "tricks_per_hand", "seven_nil_rate", "points_per_hand")
+    return {
+        "hands": hands,
+        **dict(zip(means, (totals / hands).tolist(), strict=True)),
+        "hands_per_s": hands / seconds,
+        "seconds": seconds,
+        "compile_seconds": ready - began,
+        "device": jax.devices()[0].device_kind,
+    }

@@ -1,0 +1,175 @@
+"""Two teams against each other, in batches that a long run can resume from."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from hokmjax.arena import statistics, table
+from hokmjax.core.archive import read_archive, write_archive
+from hokmjax.core.arrays import leaves, take
+from hokmjax.core.errors import InputError, require_range
+from hokmjax.core.files import atomic_write
+from hokmjax.core.progress import progress
+from hokmjax.core.rng import MAX_SEED
+from hokmjax.core.runs import claim
+from hokmjax.game import records, rules
+from hokmjax.players.agents import make_agent
+from hokmjax.players.batched import BatchedPlayer, Bot, bot_agent
+
+MAX_GAMES = 10**8
+BATCH_KIND = "hokmjax arena results"
+BATCH_FORMAT = 1
+
+Entrant: TypeAlias = "str | os.PathLike[str] | Bot | BatchedPlayer"
+
+
+class Tally(NamedTuple):
+    """`int32[pairs]` each, for the first team."""
+
+    hands_won: np.ndarray
+    hands: np.ndarray
+    matches_won: np.ndarray
+    points: np.ndarray  # its own less its opponents'
+
+
+class Duel(NamedTuple):
+    players: list[BatchedPlayer]
+    lineup: list[int]  # who sits in seats 0 to 3 in the first game of a pair
+    pairs: int
+    whole_matches: bool
+    seed: int
+    scoring: rules.Scoring
+
+    @property
+    def names(self) -> list[str]:
+        return [self.players[index].agent.name for index in self.lineup]
+
+
+def seat_player(entrant: Entrant) -> BatchedPlayer:
+    if isinstance(entrant, BatchedPlayer):
+        return entrant
+    return BatchedPlayer(
+        bot_agent(entrant) if callable(entrant) else make_agent(os.fspath(entrant))
+    )
+
+
+def _play_batch(duel: Duel, pairs: range, recorded: bool) -> tuple[Tally, bytes]:
+    tally = Tally(*np.zeros((4, len(pairs)), np.int32))
+    seats, lines = table.mirrored_seats(duel.lineup, len(pairs)), []
+    options: dict[str, Any] = {"whole_matches": duel.whole_matches, "seed": duel.seed}
+    for games, state in table.play_pairs(
+        duel.players, duel.lineup, pairs, scoring=duel.scoring, **options
+    ):
+        earned = np.array(rules.hand_points(state.board, state.hakem, state.kot), np.int32)
+        lead = (earned[0] - earned[1]) * (1 - 2 * (games % 2))
+        for total, part in zip(
+            tally, (lead > 0, 1, (lead > 0) & rules.match_over(state), lead), strict=True
+        ):
+            np.add.at(total, games // 2, part)
+        for index, game in enumerate(games.tolist() if recorded else ()):
+            names = [duel.players[seat].agent.name for seat in seats[game]]
+            match = 2 * pairs.start + game if duel.whole_matches else None
+            lines.append(
+                (game, records.record_line(records.hand_record(take(state, index), names, match)))
+            )
+    return tally, "".join(line for _, line in sorted(lines, key=lambda entry: entry[0])).encode()
+
+
+def _stored_batch(duel: Duel, pairs: range, recorded: bool, folder: Path) -> tuple[Tally, bytes]:
+    path = folder / f"pairs-{pairs.start:09}.npz"
+    if not path.exists():
+        tally, lines = _play_batch(duel, pairs, recorded)
+        arrays = tally._asdict() | {"records": np.frombuffer(lines, np.uint8)}
+        write_archive(path, {"kind": BATCH_KIND, "format": BATCH_FORMAT}, arrays)
+    _, arrays = read_archive(path, BATCH_KIND, BATCH_FORMAT, 1 << 30)
+    return Tally(*(arrays[field] for field in Tally._fields)), arrays["records"].tobytes()
+
+
+def _settings(duel: Duel, batch: int, recorded: bool) -> dict[str, Any]:
+    """What a resumed run must share with the one that it continues, weights included."""
+    digest = hashlib.sha256()
+    for array in leaves(tuple(player.agent.params for player in duel.players)):
+        digest.update(array.tobytes())
+    fields = {name: getattr(duel, name) for name in ("names", *Duel._fields[2:])}
+    return fields | {"weights": digest.hexdigest()[:16], "batch": batch, "record": recorded}
+
+
+def _batches(duel: Duel, record: IO[bytes] | None, folder: Path | None) -> Iterator[Tally]:
+    size = 2048 if not any(player.agent.worlds for player in duel.players) else 256
+    size, recorded = size // 4 if duel.whole_matches else size, record is not None
+    with contextlib.ExitStack() as stack:
+        if folder:
+            stack.enter_context(claim(folder, "arena", _settings(duel, size, recorded)))
+        show = stack.enter_context(progress(" v ".join(duel.names[:2]), duel.pairs))
+        for start in range(0, duel.pairs, size):
+            job = (duel, range(start, min(start + size, duel.pairs)), recorded)
+            tally, lines = _stored_batch(*job, folder) if folder else _play_batch(*job)
+            if record:
+                record.write(lines)
+            show(job[1].stop)
+            yield tally
+
+
+def play_duel(duel: Duel, record: Path | None = None, folder: Path | None = None) -> Tally:
+    with atomic_write(record) if record else contextlib.nullcontext() as file:
+        return Tally(*map(np.concatenate, zip(*_batches(duel, file, folder), strict=True)))
+
+
+def summarise(duel: Duel, tally: Tally) -> dict[str, Any]:
+    share, interval = statistics.rate(tally.hands_won, tally.hands)
+    hands = int(tally.hands.sum())
+    result = {"seats": duel.names, "seed": duel.seed, "scoring": duel.scoring}
+    result |= {"hand_win_rate": share, "hand_ci": list(interval), "hands": hands}
+    result["points_per_hand"] = float(tally.points.sum() / hands)
+    if duel.whole_matches:
+        share, interval = statistics.rate(tally.matches_won, np.full(duel.pairs, 2))
+        result |= {"match_win_rate": share, "match_ci": list(interval), "matches": 2 * duel.pairs}
+    return result
+
+
+def play_arena(
+    a: Entrant,
+    b: Entrant,
+    *,
+    matches: int | None = None,
+    deals: int | None = None,
+    seed: int = 0,
+    scoring: rules.Scoring = "plain",
+    partner: "Entrant | None" = None,
+    record: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+) -> dict[str, Any]:
+    """Plays team `a` against team `b` on mirrored cards, and returns `a`'s rates with intervals.
+
+    Args:
+        a, b: players' names, or functions from one view to one action.
+        matches: the number of whole matches, an even one: each is played from both sides.
+        deals: or else the number of single deals, each played twice.
+        seed: of the cards and of the players' randomness.
+        scoring: "plain" or "kot".
+        partner: sits opposite `a`, in place of a second `a`.
+        record: a file to write every hand to.
+        out: a folder that keeps finished batches, so that the same call resumes.
+    """
+    if (matches is None) == (deals is None):
+        raise InputError("give either a number of matches or a number of deals")
+    if matches is not None:
+        require_range("the number of matches", matches, 2, MAX_GAMES)
+        if matches % 2:
+            raise InputError(f"matches are played in mirrored pairs, so {matches} must be even")
+    pairs = matches // 2 if matches else deals or 0
+    require_range("the number of deals", pairs, 1, MAX_GAMES)
+    require_range("the seed", seed, 0, MAX_SEED)
+    rules.is_kot(scoring)
+    seated: Sequence[Entrant] = (a, b, a if partner is None else partner, b)
+    entrants = list(dict.fromkeys(seated))
+    players, lineup = list(map(seat_player, entrants)), list(map(entrants.index, seated))
+    duel = Duel(players, lineup, pairs, matches is not None, seed, scoring)
+    return summarise(
+        duel, play_duel(duel, Path(record) if record else None, Path(out) if out else None)
+    )

@@ -1,0 +1,77 @@
+"""The commands that compare players."""
+
+from pathlib import Path
+
+from hokmjax.arena import ladder as round_robin
+from hokmjax.arena.duel import play_arena
+from hokmjax.cli.output import Json, arena_text, report
+from hokmjax.core.files import require_new
+from hokmjax.game.rules import Scoring
+
+
+def arena(
+    a: str,
+    b: str,
+    /,
+    matches: int | None = None,
+    deals: int | None = None,
+    seed: int = 0,
+    scoring: Scoring = "plain",
+    partner: str | None = None,
+    record: Path | None = None,
+    overwrite: bool = False,
+    out: Path | None = None,
+    as_json: Json = False,
+) -> None:
+    """Plays A against B on mirrored cards, and prints A's win rates with 95% intervals.
+
+    Args:
+        a: random, greedy, fast, hard, search, hybrid or an .npz; options follow a colon, as in search:k=48.
+        b: The opponent, named likewise.
+        matches: Play this many whole matches, in mirrored pairs.
+        deals: Or play this many single deals, each twice.
+        seed: Of the cards and of the players' randomness.
+        scoring: Under kot, a 7-0 is worth 2 or 3 points.
+        partner: Sits opposite A, in place of a second A.
+        record: Write every hand to this file, as JSON lines.
+        overwrite: Replace the record file if it exists.
+        out: Keep finished batches in this folder, so that the same command resumes.
+    """
+    if record:
+        require_new(record, overwrite)
+    result = play_arena(
+        a,
+        b,
+        matches=matches,
+        deals=deals,
+        seed=seed,
+        scoring=scoring,
+        partner=partner,
+        record=record,
+        out=out,
+    )
+    report(result, as_json, arena_text(result))
+
+
+def ladder(
+    players: tuple[str, ...] = round_robin.DEFAULT_PLAYERS,
+    /,
+    deals: int = 500,
+    seed: int = 0,
+    out: Path | None = None,
+    plot: Path | None = None,
+    as_json: Json = False,
+) -> None:
+    """Plays every pairing on the same mirrored deals, and prints a table and Elo ratings.
+
+    Args:
+        players: Two or more names, as for `arena`.
+        deals: For each pairing; each is played twice.
+        seed: Of the cards and of the players' randomness.
+        out: Keep finished batches in this folder, so that the same command resumes.
+        plot: Draw the ratings in this PNG. By default OUT/ladder.png, or ladder.png.
+    """
+    result = round_robin.play_ladder(players, deals, seed, out)
+    plot = plot or (out or Path()) / "ladder.png"
+    report(result | {"plot": str(plot)}, as_json, f"{round_robin.as_table(result)}\n\nplot: {plot}")
+    round_robin.plot_ratings(result, plot)

@@ -1,0 +1,96 @@
+"""The `hokmjax` command. Each subcommand is a typed function, imported only when it is asked for."""
+
+import contextlib
+import importlib
+import io
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import hokmjax
+from hokmjax.core.errors import InputError
+from hokmjax.core.files import reason
+
+COMMANDS = {
+    "run": (
+        "train",
+        "the whole job: rollouts, labels, training, export, and a test against greedy",
+    ),
+    "rollout": ("measure", "play many hands out and print the outcome and the rate"),
+    "label": ("train", "write shards of decisions labelled by search"),
+    "train": ("train", "fit the network to the search's values"),
+    "selfplay": ("train", "improve a network by playing against itself and others"),
+    "export": ("train", "write a run's latest checkpoint as an .npz"),
+    "arena": ("compete", "two players on mirrored deals or matches"),
+    "ladder": ("compete", "a round robin, with ratings"),
+    "bench": ("measure", "measure the engine's speed on this machine"),
+}
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def _usage() -> str:
+    lines = [f"  {name:<10}{summary}" for name, (_, summary) in COMMANDS.items()]
+    return "\n".join(["usage: hokmjax COMMAND [--help]", "", *lines])
+
+
+def _fail(message: str, status: int = BAD_INPUT) -> NoReturn:
+    print("hokmjax: " + " ".join(message.split()), file=sys.stderr)
+    sys.exit(status)
+
+
+def _use_compilation_cache() -> None:
+    """JAX reads these when it is imported. A user's own settings stand."""
+    with contextlib.suppress(OSError, RuntimeError):
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hokmjax"
+        folder.mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder))
+
+
+def _parse(command: Callable[..., None], name: str, arguments: Sequence[str]) -> Callable[[], None]:
+    """The command bound to its arguments. The parser's framed complaints become one line."""
+    import functools
+
+    import tyro
+
+    @functools.wraps(command)
+    def bind(*values: Any, **options: Any) -> Callable[[], None]:
+        return functools.partial(command, *values, **options)
+
+    complaint = io.StringIO()
+    try:
+        with contextlib.redirect_stderr(complaint):
+            return tyro.cli(bind, prog=f"hokmjax {name}", args=arguments)
+    except SystemExit as stop:
+        if not stop.code:
+            raise
+    text = re.sub(r"\x1b\[[\d;]*m|╭.*|[│─╰╯]", " ", complaint.getvalue())
+    _fail(f"{text.split('For full helptext')[0]} (see `hokmjax {name} --help`)")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    name, *rest = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if name in ("-h", "--help", "--version"):
+        print(hokmjax.__version__ if name == "--version" else _usage())
+        return
+    if name not in COMMANDS:
+        _fail(f"unknown command {name!r:.40}: choose from {', '.join(COMMANDS)}")
+    _use_compilation_cache()
+    try:
+        module = importlib.import_module(f"hokmjax.cli.{COMMANDS[name][0]}")
+        _parse(getattr(module, name), name, rest)()
+    except InputError as error:
+        _fail(str(error))
+    except ModuleNotFoundError as error:
+        _fail(f"`{name}` needs the package {error.name}: install hokmjax with its dependencies")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        _fail(f"{error.filename or name}: {reason(error)}")
+    except KeyboardInterrupt:
+        _fail(
+            "interrupted. Work kept in an --out folder resumes with the same command", INTERRUPTED
+        )

@@ -1,0 +1,1 @@
+"""Labels, distillation, self-play, checkpoints and export."""

@@ -1,0 +1,62 @@
+"""A run's Orbax checkpoints, and the weights in them."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from orbax.checkpoint import v1 as ocp
+
+from hokmjax.core.errors import InputError
+from hokmjax.core.files import reason
+from hokmjax.core.runs import read_run
+from hokmjax.network.forward import Architecture, Dense
+from hokmjax.network.weights import Network, Weights
+
+FOLDER = "checkpoints"
+KEPT = 2
+
+
+def _checkpointer(run: Path, **options: Any) -> Any:
+    logging.getLogger("absl").setLevel(logging.ERROR)
+    return ocp.training.Checkpointer((run / FOLDER).resolve(), **options)
+
+
+def save_checkpoint(run: Path, step: int, state: Any) -> None:
+    """Orbax renames a checkpoint into place once it is whole; leftovers of a crash are removed."""
+    keep = ocp.training.preservation_policies.LatestN(KEPT)
+    try:
+        with _checkpointer(run, preservation_policy=keep, cleanup_tmp_directories=True) as store:
+            store.save(step, jax.device_get(state), force=True)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write a checkpoint in {run}: {reason(error)}") from error
+
+
+def load_checkpoint(run: Path, like: Any = None) -> tuple[int, Any]:
+    """The latest step and its state, shaped `like` the one given; else 0 and that one."""
+    if not (run / FOLDER).is_dir():
+        return 0, like
+    try:
+        with _checkpointer(run) as store:
+            if store.latest is None:
+                return 0, like
+            return store.latest.step, store.load(store.latest.step, jax.device_get(like))
+    except Exception as error:  # Orbax and TensorStore have no common class for damage
+        raise InputError(f"cannot read the checkpoint in {run}: {reason(error)}") from error
+
+
+def latest_weights(run: Path) -> Weights:
+    """The networks of a run's latest checkpoint, with its settings as their recipe."""
+    command, settings = read_run(run)
+    step, state = load_checkpoint(run)
+    if state is None:
+        raise InputError(f"{run} has no checkpoint: it must be the folder of `train` or `selfplay`")
+
+    def network(part: str, described: dict[str, int]) -> Network:
+        layers = jax.tree.map(np.asarray, state["params"][part]["layers"])
+        return Network(Architecture(**described), {k: Dense(**v) for k, v in layers.items()})
+
+    critic = network("critic", settings["critic"]) if "critic" in settings else None
+    recipe = {"command": command, "settings": settings, "steps_done": step}
+    return Weights(network("policy", settings["net"]), critic, recipe)

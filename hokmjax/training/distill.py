@@ -1,0 +1,137 @@
+"""Fitting the network to the search's values, from shards or from fresh labels."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+
+from hokmjax.core import rng
+from hokmjax.core.arrays import Array, along, argmax, reshape, take
+from hokmjax.core.compiling import compiled
+from hokmjax.core.errors import InputError
+from hokmjax.game.state import View
+from hokmjax.network.forward import ILLEGAL
+from hokmjax.network.model import QNetwork, flax_rngs
+from hokmjax.network.weights import load_weights
+from hokmjax.training.labels import make_labels
+from hokmjax.training.optimizer import descend, make_optimizer, rate_at
+from hokmjax.training.settings import Training
+from hokmjax.training.shards import read_shards
+
+HELD_OUT = 20  # one deal in so many is kept for validation
+VALIDATION_SIZE = 4096
+VALUE_SCALE = 16.0  # regression aims at scores of the size that soft targets give
+
+
+class Examples(NamedTuple):
+    views: View
+    values: Array  # float32[n, 56], NaN for illegal actions
+    worlds: Array  # float32[n]
+
+
+def is_held_out(deals: Array) -> Array:
+    """Whole deals are held out: the decisions of one deal are far from independent."""
+    return deals % HELD_OUT == 0
+
+
+def is_decisive(values: Array) -> Array:
+    return jnp.nanmax(values, axis=-1) > jnp.nanmin(values, axis=-1)
+
+
+def distillation_loss(scores: Array, examples: Examples, config: Training) -> Array:
+    chex.assert_equal_shape([scores, examples.values])
+    legal = ~jnp.isnan(examples.values)
+    if config.objective == "regression":
+        errors = jnp.where(legal, scores / VALUE_SCALE - jnp.nan_to_num(examples.values), 0)
+        errors = errors - errors.mean(axis=-1, where=legal, keepdims=True)
+        return VALUE_SCALE * (errors**2).mean(axis=-1, where=legal).mean()
+    temperature = config.temperature or examples.worlds[:, None] ** -0.5
+    targets = jax.nn.softmax(jnp.where(legal, examples.values / temperature, ILLEGAL))
+    losses = -(targets * jax.nn.log_softmax(scores)).sum(axis=-1)
+    decisive = is_decisive(examples.values)
+    return (losses * decisive).sum() / jnp.maximum(decisive.sum(), 1)
+
+
+class DistillTrainer:
+    """Holds what stays fixed during a run; `training.loop.fit` drives it."""
+
+    command = "train"
+
+    def __init__(self, config: Training, root: Path = Path()) -> None:
+        """The folders of `config.labels` count from `root`, so that a whole run can be moved."""
+        start = load_weights(config.init).policy if config.init else None
+        self.config = config = replace(config, net=start.architecture) if start else config
+        model = QNetwork(config.net, rngs=flax_rngs(config.seed))
+        if start:
+            model.assign(start.layers)
+        self.graph, params = nnx.split(nnx.Dict(policy=model))
+        params = nnx.to_pure_dict(params)
+        self.optimizer = make_optimizer(config.optimizer, config.weight_decay)
+        self.start = {"params": params, "optimizer": self.optimizer.init(params)}
+        self.key = rng.fold(rng.make_key(config.seed), rng.TRAINING)
+        self.stored, self.held_out = self._split_shards(root) if config.labels else (None, None)
+        self.compiled_step = compiled(chex.assert_max_traces(self._step, n=1))
+        self._measure = compiled(self._metrics)
+
+    def _split_shards(self, root: Path) -> tuple[Examples, Examples]:
+        labels, worlds = read_shards([root / folder for folder in self.config.labels])
+        examples, held = Examples(labels.views, labels.values, worlds), is_held_out(labels.deals)
+        useful = np.asarray(is_decisive(labels.values)) | (self.config.objective == "regression")
+        training, validation = np.flatnonzero(~held & useful), np.flatnonzero(held)
+        if not len(training) or not len(validation):
+            raise InputError(
+                f"{len(held)} labels are too few to train on some deals and hold out others"
+            )
+        validation = validation[:: -(-len(validation) // VALIDATION_SIZE)]
+        return jax.device_put((take(examples, training), take(examples, validation)))
+
+    def _model(self, params: Any) -> QNetwork:
+        return nnx.merge(self.graph, params)["policy"]
+
+    def _fresh(self, stream: int, number: Array, count: int, layers: Any) -> Examples:
+        labels = make_labels(rng.fold(self.key, stream), number, count, self.config.teacher, layers)
+        return Examples(labels.views, labels.values, jnp.full(count, float(self.config.teacher.k)))
+
+    def _step(self, state: dict[str, Any], number: Array, stored: Examples | None) -> tuple:
+        config = self.config
+        key = jax.random.wrap_key_data(rng.fold(rng.fold(self.key, 0), number))
+        if stored is None:
+            fresh = self._fresh(1, number, config.batch, self._model(state["params"]).layers)
+            examples = take(fresh, jax.random.permutation(key, config.batch))
+        else:
+            examples = take(stored, jax.random.randint(key, (config.batch,), 0, len(stored.values)))
+
+        def update(carry: tuple, minibatch: Examples) -> tuple[tuple, Array]:
+            def loss(params: Any) -> Array:
+                return distillation_loss(self._model(params)(minibatch.views), minibatch, config)
+
+            value, grads = jax.value_and_grad(loss)(carry[0])
+            return descend(self.optimizer, *carry, grads, rate_at(config, number)), value
+
+        minibatches = reshape(examples, (config.batch,), (-1, config.minibatch))
+        carry, losses = jax.lax.scan(update, (state["params"], state["optimizer"]), minibatches)
+        return {"params": carry[0], "optimizer": carry[1]}, {"training_loss": losses.mean()}
+
+    def step(self, state: dict[str, Any], number: Array) -> tuple[dict[str, Any], dict[str, Array]]:
+        return self.compiled_step(state, number, self.stored)
+
+    def _metrics(self, params: Any, examples: Examples) -> dict[str, Array]:
+        scores = self._model(params)(examples.views)
+        regret = jnp.nanmax(examples.values, axis=-1) - along(examples.values, argmax(scores))
+        return {
+            "validation_loss": distillation_loss(scores, examples, self.config),
+            "validation_regret": regret.mean(),
+            "validation_agreement": (regret == 0).mean(where=is_decisive(examples.values)),
+        }
+
+    def validate(self, state: dict[str, Any]) -> dict[str, Array]:
+        """On held-out deals: the loss, the value lost by the network's choices, and how often none is."""
+        if self.held_out is None:
+            count = min(VALIDATION_SIZE, self.config.batch)
+            self.held_out = compiled(lambda: self._fresh(2, jnp.int32(0), count, None))()
+        return self._measure(state["params"], self.held_out)

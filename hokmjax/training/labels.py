@@ -1,0 +1,79 @@
+"""Labels: decisions from play, each with the search's value for every legal action."""
+
+from typing import NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+
+from hokmjax.core import cards, loops, rng, tricks
+from hokmjax.core.arrays import Array, reshape, take
+from hokmjax.game import rules
+from hokmjax.game.state import ACTIONS, View, is_calling
+from hokmjax.network.clues import read_clues
+from hokmjax.network.forward import Layers
+from hokmjax.search import continuation
+from hokmjax.search.published import search_values
+from hokmjax.search.rollouts import random_policy
+from hokmjax.training.experience import MOVES
+from hokmjax.training.settings import Teacher
+
+DECISIONS_PER_DEAL = 8  # of about 17 that one team makes
+WORLDS_IN_FLIGHT = 1 << 13
+
+
+class Labels(NamedTuple):
+    views: View
+    values: Array  # float32[n, 56], NaN for illegal actions
+    deals: Array  # int32[n], the number of the deal that each comes from
+
+
+def _decisions(keys: Array, layers: Layers | None, explore: float) -> tuple[View, Array]:
+    """`[MOVES, deals]` views, and which are trump calls or real choices of team 0.
+
+    Team 0 is the network, if any, with random moves mixed in. Team 1 is greedy, as in the rollouts.
+    """
+
+    def move(carry: tuple, number: Array) -> tuple[tuple, tuple[View, Array]]:
+        turn, move_keys = continuation.next_turn(*carry), rng.fold(keys, 1 + number)
+        view = turn.view
+        own = (view.seat & 1) == 0
+        actions = continuation.plain_actions(turn, ~own | (layers is None))
+        if layers is not None:
+            actions = continuation.network_actions(layers, turn, own, actions)
+        strays = own & (rng.uniform(move_keys, 1) < explore)
+        actions = jnp.where(strays, random_policy(move_keys, view), actions)
+        live, several = (
+            ~rules.hand_over(view),
+            cards.size(tricks.legal_cards(view.hand, view.board)) > 1,
+        )
+        wanted = live & (own & several | is_calling(view.board))
+        return continuation.advance(*carry, actions, live), (view, wanted)
+
+    start = rules.init(keys)
+    return jax.lax.scan(move, (start, jnp.zeros_like(read_clues(start))), jnp.arange(MOVES))[1]
+
+
+def make_labels(
+    key: Array, batch: Array, count: int, teacher: Teacher, layers: Layers | None
+) -> Labels:
+    """The `batch`-th `count` labels of a key. Each batch has deals of its own."""
+    deals = count // DECISIONS_PER_DEAL + 1
+    numbers = batch * deals + jnp.arange(deals)
+    keys = rng.fold(key, numbers)
+    views, wanted = reshape(_decisions(keys, layers, teacher.explore), (MOVES, deals), (-1,))
+    move_keys = rng.fold(keys, MOVES + 1 + jnp.arange(MOVES)[:, None]).reshape(-1, 2)
+    chosen = jnp.argsort(jnp.where(wanted, rng.uniform(move_keys, 0), 2))[
+        jnp.arange(count) % wanted.sum()
+    ]
+    chosen = jnp.sort(chosen)  # by move, so that rollouts of like length run together
+
+    def values_of(index: Array) -> Array:
+        options = (teacher.k, teacher.lookahead, teacher.trick_bonus)
+        return search_values(move_keys[index], take(views, index), *options)
+
+    chunk = min(max(loops.lanes(jnp, WORLDS_IN_FLIGHT) // teacher.k, 1), count)
+    padded = jnp.pad(chosen, (0, -count % chunk), mode="edge").reshape(-1, chunk)
+    values = jax.lax.map(values_of, padded).reshape(-1, ACTIONS)[:count]
+    chex.assert_shape(values, (count, ACTIONS))
+    return Labels(take(views, chosen), values, numbers[chosen % deals])

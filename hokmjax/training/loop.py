@@ -1,0 +1,73 @@
+"""The one training loop: it resumes, steps, logs, checkpoints and exports."""
+
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Protocol
+
+import jax
+import numpy as np
+
+from hokmjax.core.arrays import Array
+from hokmjax.core.errors import InputError
+from hokmjax.core.progress import progress
+from hokmjax.core.runs import claim
+from hokmjax.network.weights import save_weights
+from hokmjax.training import checkpoints, metrics
+from hokmjax.training.settings import Learning
+
+MODEL = "model.npz"
+REPORTS = 100  # rows of metrics in a whole run
+SAVE_SECONDS = 30
+
+
+class Trainer(Protocol):
+    command: str
+    start: dict[str, Any]  # the state before the first step, with the networks under "params"
+
+    @property
+    def config(self) -> Learning: ...
+
+    def step(self, state: dict[str, Any], number: Array) -> tuple[dict[str, Any], dict[str, Array]]:
+        """The next state, and metrics. It must depend on its arguments and the settings alone."""
+
+    def validate(self, state: dict[str, Any]) -> dict[str, Array]:
+        """Further metrics, taken once for each row."""
+
+
+def _means(steps: list[dict[str, Array]]) -> metrics.Row:
+    """A rate over no hands is NaN, and is left out."""
+    columns = {name: np.array([step[name] for step in steps]) for name in steps[0]}
+    return {k: float(np.nanmean(v)) for k, v in columns.items() if not np.isnan(v).all()}
+
+
+def fit(trainer: Trainer, run: Path) -> metrics.Row:
+    """Trains in the folder `run` and exports `model.npz` there. Returns the last metrics."""
+    total = trainer.config.steps
+    with claim(run, trainer.command, asdict(trainer.config)):
+        done, state = checkpoints.load_checkpoint(run, trainer.start)
+        state, rows, recent = jax.device_put(state), metrics.read_metrics(run, done), []
+        saved = time.monotonic()
+        began = saved - (rows[-1]["seconds"] if rows else 0)
+        with progress(trainer.command, total, done) as show:
+            for step in range(done + 1, total + 1):
+                state, measured = trainer.step(state, np.asarray(step - 1, np.int32))
+                recent.append(jax.device_get(measured))
+                show(step)
+                last = step == total
+                if last or step % -(-total // REPORTS) == 0:
+                    row = _means(recent) | _means([trainer.validate(state)])
+                    rows.append({"step": step, "seconds": round(time.monotonic() - began, 1)} | row)
+                    metrics.write_metrics(run, rows)
+                    recent = []
+                if last or time.monotonic() - saved > SAVE_SECONDS:
+                    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(state)):
+                        raise InputError(
+                            f"training diverged by step {step}: lower the learning rate"
+                        )
+                    checkpoints.save_checkpoint(run, step, state)
+                    saved = time.monotonic()
+        save_weights(run / MODEL, checkpoints.latest_weights(run))
+        if rows:
+            metrics.plot_curve(run, rows)
+    return rows[-1] if rows else {}

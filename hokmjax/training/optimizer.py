@@ -1,0 +1,33 @@
+"""The optimiser that every kind of training uses."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import optax
+
+from hokmjax.core.arrays import Array
+from hokmjax.training.settings import Learning
+
+WARM_UP = 5  # steps
+
+
+def rate_at(config: Learning, step: Array) -> Array:
+    """A short warm-up, then a straight line down to zero."""
+    return config.learning_rate * jnp.minimum((step + 1) / WARM_UP, 1 - step / config.steps)
+
+
+def make_optimizer(name: str, weight_decay: float) -> optax.GradientTransformation:
+    """Steps of unit rate: `descend` scales them, so that schedules follow a run's own steps."""
+    if name == "adam":
+        rule = optax.adamw(1.0, b2=0.99, weight_decay=weight_decay)
+    else:  # with updates of the same size as Adam's, so that one rate suits both
+        rule = optax.contrib.muon(1.0, beta=0.9, weight_decay=weight_decay, consistent_rms=0.2)
+    return optax.chain(optax.clip_by_global_norm(1.0), rule)
+
+
+def descend(
+    optimizer: optax.GradientTransformation, params: Any, state: Any, grads: Any, rate: Any
+) -> tuple[Any, Any]:
+    updates, state = optimizer.update(grads, state, params)
+    return jax.tree.map(lambda p, u: p + rate * u, params, updates), state

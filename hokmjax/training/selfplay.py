@@ -1,0 +1,124 @@
+"""Self-play: one compiled step deals, plays and learns from a batch of hands."""
+
+from dataclasses import replace
+from typing import Any
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+
+from hokmjax.core import loops, rng
+from hokmjax.core.arrays import Array, take
+from hokmjax.core.compiling import compiled
+from hokmjax.game import rules
+from hokmjax.game.state import observe
+from hokmjax.network.model import Critic, QNetwork, flax_rngs
+from hokmjax.network.weights import load_weights
+from hokmjax.search.greedy import greedy_policy
+from hokmjax.training.experience import FIRST_RIVAL, GREEDY, LEARNER, play_hands
+from hokmjax.training.optimizer import descend, make_optimizer, rate_at
+from hokmjax.training.ppo import PARTS, lambda_returns, ppo_losses
+from hokmjax.training.settings import SelfPlay
+
+RIVAL_COPIES = 16  # times in a run that the default rival catches up with the learner
+_L, _G, _R = LEARNER, GREEDY, FIRST_RIVAL
+_LINEUPS = np.array(
+    [
+        [_L, _G, _L, _G],
+        [_L, _G, _G, _G],
+        [_L, _L, _G, _L],
+        [_L, _R, _L, _R],
+        [_L, _L, _R, _L],
+        [_L] * 4,
+    ]
+)
+AGAINST_GREEDY, AGAINST_RIVAL = 0, 3
+
+
+def _seat_players(keys: Array, config: SelfPlay) -> tuple[Array, Array]:
+    """Each hand's lineup, and who sits in its four seats. The hakem's seat is random already."""
+    against, beside, *with_rival = config.shares
+    edges = np.cumsum([against, beside / 2, beside / 2, *with_rival])
+    lineup = (rng.uniform(keys, 0)[:, None] >= edges).sum(axis=-1)
+    seats, rival = jnp.asarray(_LINEUPS)[lineup], rng.below(keys, len(config.rivals) or 1, 1)
+    return lineup, jnp.where(seats == FIRST_RIVAL, FIRST_RIVAL + rival[:, None], seats)
+
+
+class SelfPlayTrainer:
+    """Holds what stays fixed during a run; `training.loop.fit` drives it."""
+
+    command = "selfplay"
+
+    def __init__(self, config: SelfPlay) -> None:
+        start = load_weights(config.init) if config.init else None
+        if start:
+            described = start.critic.architecture if start.critic else config.critic
+            config = replace(config, net=start.policy.architecture, critic=described)
+        self.config, rngs = config, flax_rngs(config.seed)
+        policy, critic = QNetwork(config.net, rngs=rngs), Critic(config.critic, rngs=rngs)
+        if start:
+            policy.assign(start.policy.layers)
+        if start and start.critic:
+            critic.assign(start.critic.layers)
+        self.graph, params = nnx.split(nnx.Dict(policy=policy, critic=critic))
+        params = nnx.to_pure_dict(params)
+        self.optimizer = make_optimizer(config.optimizer, config.weight_decay)
+        self.start = {"params": params, "optimizer": self.optimizer.init(params), "rival": params}
+        self.rivals = [load_weights(source).policy.layers for source in config.rivals]
+        self.step = compiled(self._step)
+
+    def _layers(self, params: Any) -> tuple[Any, Any]:
+        models = nnx.merge(self.graph, params)
+        return models["policy"].layers, models["critic"].layers
+
+    def _step(
+        self, state: dict[str, Any], number: Array
+    ) -> tuple[dict[str, Any], dict[str, Array]]:
+        config = self.config
+        key = rng.fold(rng.fold(rng.make_key(config.seed), rng.SELF_PLAY), number)
+        keys = rng.split(key, config.hands)
+        lineup, seats = _seat_players(keys, config)
+        start = rules.init(keys)._replace(kot=rng.uniform(keys, 2) < config.kot)
+        if config.greedy_trump:
+            start = rules.step(start, greedy_policy(None, observe(start)))
+        rivals = self.rivals or [self._layers(state["rival"])[0]]
+        played = play_hands(*self._layers(state["params"]), rivals, start, seats)
+        params, optimizer, metrics = self._learn(state, played, key, number)
+
+        for name, which in (("greedy", AGAINST_GREEDY), ("rival", AGAINST_RIVAL)):
+            among = lineup == which
+            metrics[f"win_rate_against_{name}"] = (among & (played.reward > 0)).sum() / among.sum()
+        copy = number % max(config.steps // RIVAL_COPIES, 1) == 0
+        rival = jax.tree.map(lambda new, old: jnp.where(copy, new, old), params, state["rival"])
+        return {"params": params, "optimizer": optimizer, "rival": rival}, metrics
+
+    def _learn(self, state: dict[str, Any], played: Any, key: Array, number: Array) -> tuple:
+        """One pass over the decisions, in random order and in whole minibatches."""
+        config, made = self.config, played.made.ravel()
+        rows = (played.decisions, lambda_returns(played, config.trace_decay))
+        chex.assert_tree_shape_prefix(rows, made.shape)
+        order = jnp.argsort(jnp.where(made, rng.uniform(key, jnp.arange(len(made))), 2))
+        count = made.sum()
+        updates = jnp.maximum(count // config.minibatch, 1)
+        first, last = config.entropy
+        entropy_weight = first + (last - first) * number / config.steps
+
+        def mean_loss(params: Any, index: Array) -> tuple[Array, dict[str, Array]]:
+            losses = ppo_losses(*self._layers(params), *take(rows, index), entropy_weight)
+            return jax.tree.map(jnp.mean, losses)
+
+        def update(nth: Array, carry: tuple) -> tuple:
+            params, optimizer, totals = carry
+            index = order[(nth * config.minibatch + jnp.arange(config.minibatch)) % count]
+            grads, parts = jax.grad(mean_loss, has_aux=True)(params, index)
+            stepped = descend(self.optimizer, params, optimizer, grads, rate_at(config, number))
+            return *stepped, {name: totals[name] + parts[name] / updates for name in parts}
+
+        totals = dict.fromkeys(PARTS, jnp.float32(0))
+        return loops.repeat(jnp, updates, update, (state["params"], state["optimizer"], totals))
+
+    def validate(self, state: dict[str, Any]) -> dict[str, Array]:
+        """Every batch is new, so its own metrics are held-out ones."""
+        return {}

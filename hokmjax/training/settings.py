@@ -1,0 +1,177 @@
+"""The settings of each kind of run. They double as the command line's options."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import tyro
+
+from hokmjax.core.errors import InputError, require_range
+from hokmjax.core.rng import MAX_SEED
+from hokmjax.game.worlds import MAX_WORLDS
+from hokmjax.network.forward import Architecture
+from hokmjax.search.lookahead import MAX_DEPTH
+
+_FLAT = tyro.conf.arg(name="")  # so that the option is --k, not --teacher.k
+MAX_STEPS = 10**9
+MAX_DECISIONS = 20_000_000  # stored labels, at about 500 bytes of memory each
+
+
+@dataclass(frozen=True, kw_only=True)
+class Teacher:
+    """The search whose values are the labels."""
+
+    k: int = 64
+    """Worlds for each decision: the offline K."""
+    lookahead: int = 0
+    """Choices of its own that the team makes best in each world. The published search has 1."""
+    trick_bonus: float = 0.03
+    """Added to a result of +1 or -1 for each trick of the margin."""
+    explore: float = 0.15
+    """Share of random moves in the play that the decisions come from."""
+
+    def __post_init__(self) -> None:
+        require_range("k", self.k, 1, MAX_WORLDS)
+        require_range("the lookahead", self.lookahead, 0, MAX_DEPTH)
+        require_range("the trick bonus", self.trick_bonus, 0, 1)
+        require_range("explore", self.explore, 0, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labelling:
+    decisions: int = 100_000
+    """How many to label."""
+    teacher: Annotated[Teacher, _FLAT] = Teacher()
+    player: str = "greedy"
+    """Whose decisions: greedy, or a network's weights."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_range("the number of decisions", self.decisions, 1, MAX_DECISIONS)
+        require_range("the seed", self.seed, 0, MAX_SEED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learning:
+    steps: int
+    """Length of the run. The learning rate falls to zero over it."""
+    learning_rate: float
+    net: Annotated[Architecture, _FLAT] = Architecture()
+    init: str | None = None
+    """Weights to start from, architecture included: an .npz, fast, hard or hybrid."""
+    optimizer: Literal["muon", "adam"] = "muon"
+    weight_decay: float = 0.01
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_range("steps", self.steps, 1, MAX_STEPS)
+        require_range("the learning rate", self.learning_rate, 1e-9, 1)
+        require_range("weight decay", self.weight_decay, 0, 10)
+        require_range("the seed", self.seed, 0, MAX_SEED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training(Learning):
+    steps: int = 400
+    """Batches of labels to learn from. The learning rate falls to zero over them."""
+    learning_rate: float = 5e-3
+    labels: tuple[str, ...] = ()
+    """Folders that `label` wrote. With none, each batch is labelled afresh from the network's play."""
+    teacher: Annotated[Teacher, _FLAT] = Teacher()
+    objective: Literal["regression", "soft"] = "regression"
+    """Fit the values, centred on each decision; or softmax(values / temperature) where they differ."""
+    temperature: float | None = None
+    """Of the soft targets. By default one over the square root of K."""
+    batch: int = 4096
+    """Decisions in a step."""
+    minibatch: int = 512
+    """Decisions in one update."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("the batch", self.batch, 1, 1 << 20)
+        require_range("the minibatch", self.minibatch, 1, self.batch)
+        if self.temperature is not None:
+            require_range("the temperature", self.temperature, 1e-6, 100)
+        if self.batch % self.minibatch:
+            raise InputError(
+                f"the batch, {self.batch}, must be a multiple of the minibatch, {self.minibatch}"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelfPlay(Learning):
+    steps: int = 500
+    """Batches of hands to play and learn from. The learning rate falls to zero over them."""
+    learning_rate: float = 4e-3
+    critic: Architecture = Architecture()
+    hands: int = 1024
+    """Hands in a batch."""
+    minibatch: int = 1024
+    """Decisions in one update."""
+    entropy: tuple[float, float] = (0.04, 0.005)
+    """Weight of the entropy bonus, at the start and at the end."""
+    trace_decay: float = 0.6
+    """The lambda of the returns: lower trusts the critic more."""
+    kot: float = 0.15
+    """Share of hands under kot scoring."""
+    against_greedy: float = 0.35
+    """Share of hands against two greedy seats."""
+    beside_greedy: float = 0.06
+    """Share with a greedy partner, half of them against greedy too."""
+    against_rival: float = 0.08
+    """Share against a rival."""
+    beside_rival: float = 0.03
+    """Share with a rival as partner."""
+    rivals: tuple[str, ...] = ()
+    """The rivals' weights. By default the rival is an earlier copy of the learner."""
+    greedy_trump: bool = False
+    """Leave the trump call to greedy's rule instead of learning it."""
+
+    @property
+    def shares(self) -> tuple[float, float, float, float]:
+        return self.against_greedy, self.beside_greedy, self.against_rival, self.beside_rival
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("hands", self.hands, 8, 1 << 18)
+        require_range("the minibatch", self.minibatch, 8, self.hands * 16)
+        require_range("the number of rivals", len(self.rivals), 0, 8)
+        require_range("trace decay", self.trace_decay, 0, 1)
+        for weight in self.entropy:
+            require_range("the entropy weight", weight, 0, 10)
+        for share in (self.kot, *self.shares):
+            require_range("a share of hands", share, 0, 1)
+        if sum(self.shares) > 1 + 1e-9:
+            raise InputError(
+                f"the shares with greedy and rivals add up to {sum(self.shares):g}, over 1"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WholeRun:
+    decisions: int = 400_000
+    """How many to label."""
+    teacher: Annotated[Teacher, _FLAT] = Teacher()
+    net: Annotated[Architecture, _FLAT] = Architecture()
+    steps: int = 300
+    """Batches of 4,096 labels to learn from."""
+    matches: int = 2000
+    """Against greedy, at the end."""
+    seed: int = 0
+
+    def labelling(self) -> Labelling:
+        return Labelling(decisions=self.decisions, teacher=self.teacher, seed=self.seed)
+
+    def training(self) -> Training:
+        return Training(
+            labels=("labels",), teacher=self.teacher, net=self.net, steps=self.steps, seed=self.seed
+        )
+
+    def __post_init__(self) -> None:
+        self.labelling(), self.training()
+        require_range("the number of decisions", self.decisions, 64, MAX_DECISIONS)
+        require_range("the number of matches", self.matches, 2, 10**6)
+        if self.matches % 2:
+            raise InputError(
+                f"matches are played in mirrored pairs, so {self.matches} must be even"
+            )

@@ -1,0 +1,118 @@
+"""Labels on disk: a folder of numbered `.npz` shards, each written whole or not at all."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import jax
+import numpy as np
+
+from hokmjax.core import cards, rng, tricks
+from hokmjax.core.archive import read_archive, write_archive
+from hokmjax.core.arrays import Array, concatenate, select, take, word
+from hokmjax.core.bits import RANKS
+from hokmjax.core.cards import DECK, NO_CARD, Cards
+from hokmjax.core.compiling import compiled
+from hokmjax.core.errors import InputError
+from hokmjax.core.progress import progress
+from hokmjax.core.runs import claim
+from hokmjax.game import rules
+from hokmjax.game.state import ACTIONS, View
+from hokmjax.network.weights import load_weights
+from hokmjax.training.labels import Labels, make_labels
+from hokmjax.training.settings import MAX_DECISIONS, Labelling
+
+KIND = "hokmjax labels"
+FORMAT = 1
+MAX_BYTES = 1 << 28
+WORLDS_PER_SHARD = 1 << 21  # a few seconds of work, which is all that a crash can lose
+_FIELDS = {
+    "hand": (DECK,),
+    "plays": (DECK,),
+    "hakem": (),
+    "trump": (),
+    "deal": (),
+    "values": (ACTIONS,),
+}
+
+
+def write_shard(path: Path, labels: Labels, k: int) -> None:
+    views = labels.views
+    arrays = {
+        "hand": cards.to_flags(views.hand),
+        "plays": np.where(views.plays == NO_CARD, -1, cards.id_of(views.plays)).astype(np.int8),
+        "hakem": views.hakem.astype(np.int8),
+        "trump": views.board.trump.astype(np.int8),
+        "deal": labels.deals,
+        "values": labels.values,
+    }
+    write_archive(path, {"kind": KIND, "format": FORMAT, "k": k}, arrays)
+
+
+def _views(arrays: dict[str, np.ndarray]) -> View:
+    words = select(arrays["plays"] < 0, NO_CARD, cards.card_from_id(arrays["plays"]))
+    hakem, seats = word(arrays["hakem"]), []
+    board = tricks.empty_board(hakem, word(arrays["trump"]))
+    for card in np.ascontiguousarray(words.T):
+        seats.append(select(card == NO_CARD, 0, board.turn))
+        board = tricks.play(board, card)
+    hand = Cards(*word(arrays["hand"].reshape(-1, 4, RANKS) @ (1 << np.arange(RANKS))).T)
+    zero = np.zeros_like(hakem)
+    return View(
+        board.turn, hand, board, hakem, words, np.stack(seats, axis=-1), zero != 0, (zero, zero)
+    )
+
+
+def read_shard(path: Path) -> tuple[Labels, int]:
+    """A shard's labels, and the number of worlds behind each."""
+    header, arrays = read_archive(path, KIND, FORMAT, MAX_BYTES)
+    count = np.size(arrays.get("deal", ()))
+    for name, shape in _FIELDS.items():
+        if name not in arrays or arrays[name].shape != (count, *shape):
+            raise InputError(f"{path}: {name} is missing or has the wrong shape")
+    views = _views(arrays)
+    if (
+        type(header.get("k")) is not int
+        or (np.isfinite(arrays["values"]) != rules.legal_mask(views)).any()
+    ):
+        raise InputError(f"{path} is damaged: its values do not match its positions")
+    return Labels(views, arrays["values"], arrays["deal"]), header["k"]
+
+
+def read_shards(folders: Sequence[Path]) -> tuple[Labels, Array]:
+    """All labels in these folders, and the number of worlds behind each."""
+    parts, worlds = [], []
+    for folder in folders:
+        paths = sorted(folder.glob("shard-*.npz"))
+        if not paths:
+            raise InputError(f"{folder} holds no labels: `hokmjax label` writes them")
+        for labels, k in map(read_shard, paths):
+            parts.append(labels)
+            worlds.append(np.full(len(labels.deals), k, np.float32))
+            if sum(map(len, worlds)) > MAX_DECISIONS:
+                raise InputError(f"training takes {MAX_DECISIONS:,} stored labels at most")
+    return concatenate(parts), np.concatenate(worlds)
+
+
+def label(config: Labelling, folder: Path) -> dict[str, int]:
+    """Writes the shards that the folder still lacks."""
+    teacher = config.teacher
+    layers = None if config.player == "greedy" else load_weights(config.player).policy.layers
+    size = min(max(WORLDS_PER_SHARD // teacher.k, 64), 1 << 14, config.decisions)
+    key = rng.fold(rng.make_key(config.seed), rng.LABELS)
+    make = compiled(lambda layers, shard: make_labels(key, shard, size, teacher, layers))
+    with claim(folder, "label", asdict(config)):
+        paths = [folder / f"shard-{shard:06}.npz" for shard in range(-(-config.decisions // size))]
+        done = min(size * sum(path.exists() for path in paths), config.decisions)
+        with progress("label", config.decisions, done) as show:
+            for shard, path in enumerate(paths):
+                if not path.exists():
+                    count = min(size, config.decisions - shard * size)
+                    spaced = np.arange(count) * size // count  # a short last shard keeps all stages
+                    write_shard(path, take(jax.device_get(make(layers, shard)), spaced), teacher.k)
+                    show(done := done + count)
+    return {
+        "decisions": config.decisions,
+        "shards": len(paths),
+        "worlds": config.decisions * teacher.k,
+    }
