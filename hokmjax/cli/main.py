@@ -27,6 +27,9 @@ COMMANDS = {
     "arena": ("compete", "two players on mirrored deals or matches"),
     "ladder": ("compete", "a round robin, with ratings"),
     "bench": ("measure", "measure the engine's speed on this machine"),
+    "web": ("serve", "open a table in the browser: play, watch and learn"),
+    "play": ("terminal", "play a match at the prompt"),
+    "advise": ("advice", "the best card or trump call for a position from a real table"),
 }
 BAD_INPUT, INTERRUPTED = 2, 130
 
