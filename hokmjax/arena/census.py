@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from hokmjax.core import loops, rng, tricks
-from hokmjax.core.arrays import Array, reshape
+from hokmjax.core.arrays import Array
 from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import InputError, require_range
 from hokmjax.core.progress import progress
@@ -28,7 +28,7 @@ def _policy(name: str) -> Policy | None:
         raise InputError(f"rollouts are played by greedy, random or a network, not by {name}")
 
     def policy(key: Array, view: View) -> Array:
-        return agent.decide(agent.params, *reshape((rng.key_data(key), view), (), (1,))).action[0]
+        return agent.decide(agent.params, rng.key_data(key), view).action
 
     return None if agent.name == "greedy" else policy
 

@@ -6,7 +6,7 @@ what `jax.vmap` produces.
 """
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Array: TypeAlias = "np.ndarray | jax.Array"
 Tree = TypeVar("Tree")  # an array, or tuples, named tuples and dicts of them
+_SCALAR = frozenset({np.uint16, int})
+_PLAIN = _SCALAR | {np.ndarray, np.bool_}
 
 
 def leaves(tree: object) -> Iterator[Any]:
@@ -41,14 +43,22 @@ def tree_map(function: Callable[..., Any], tree: Tree, *others: Any) -> Tree:
     return result
 
 
+def _holds_jax(branches: Iterable[object], jax: ModuleType) -> bool:
+    for branch in branches:
+        if type(branch) in _PLAIN:
+            continue
+        if isinstance(branch, tuple | dict):
+            if _holds_jax(branch.values() if isinstance(branch, dict) else branch, jax):
+                return True
+        elif isinstance(branch, jax.Array):
+            return True
+    return False
+
+
 def namespace(*trees: object) -> ModuleType:
     """`jax.numpy` if any array is JAX's, else `numpy`. It never imports JAX."""
-    jax = sys.modules.get("jax")
-    if jax is not None and hasattr(jax, "numpy"):
-        for leaf in leaves(trees):
-            if not isinstance(leaf, np.ndarray | np.generic) and isinstance(leaf, jax.Array):
-                return jax.numpy
-    return np
+    jax_numpy = sys.modules.get("jax.numpy")
+    return jax_numpy if jax_numpy and _holds_jax(trees, sys.modules["jax"]) else np
 
 
 def is_traced(*trees: object) -> bool:
@@ -60,9 +70,13 @@ def is_traced(*trees: object) -> bool:
 
 def select(condition: Array, chosen: "Array | int", other: "Array | int") -> Array:
     """`where` for `uint16` words."""
-    if type(condition) is np.ndarray and condition.size > 512:
-        # NumPy's `where` branches on every element; this arithmetic runs in SIMD lanes instead.
-        return other ^ (chosen ^ other) * condition.astype(np.uint16)
+    if type(condition) is np.bool_ and type(chosen) in _SCALAR and type(other) in _SCALAR:
+        return np.uint16(chosen if condition else other)  # ten times as quick, for a single view
+    if type(condition) in _PLAIN and type(chosen) in _PLAIN and type(other) in _PLAIN:
+        if condition.size > 512:
+            # NumPy's `where` branches on every element; this arithmetic runs in SIMD lanes instead.
+            return other ^ (chosen ^ other) * condition.astype(np.uint16)
+        return np.where(condition, chosen, other).astype(np.uint16, copy=False)
     xp = namespace(condition, chosen, other)
     return xp.where(condition, chosen, other).astype(xp.uint16)
 
@@ -77,7 +91,8 @@ def pick(index: Array, options: Sequence[Array]) -> Array:
 def word(value: "Array | int") -> Array:
     """A number or truth value as `uint16`, the type of every scalar in a game's state."""
     xp = namespace(value)
-    return xp.asarray(value).astype(xp.uint16)
+    words = xp.asarray(value).astype(xp.uint16)
+    return words[()] if xp is np else words
 
 
 def tree_where(condition: Array, chosen: Tree, other: Tree) -> Tree:
@@ -89,6 +104,14 @@ def tree_where(condition: Array, chosen: Tree, other: Tree) -> Tree:
         return xp.where(condition.reshape(condition.shape + (1,) * extra), a, b)
 
     return tree_map(choose, chosen, other)
+
+
+def stack(arrays: Sequence[Array]) -> Array:
+    """Stacks arrays of one shape along a new last axis."""
+    xp = namespace(*arrays)
+    if xp is np and arrays[0].ndim < 2:
+        return np.array(arrays).T  # `np.stack` spends longer checking its arguments
+    return xp.stack(arrays, axis=-1)
 
 
 def take(tree: Tree, index: "Array | int | slice") -> Tree:
@@ -126,5 +149,7 @@ def along(array: Array, index: Array) -> Array:
 def argmax(array: Array) -> Array:
     """The first largest entry of the last axis. Two plain reductions outrun XLA's own `argmax`."""
     xp, length = namespace(array), array.shape[-1]
+    if xp is np:
+        return array.argmax(axis=-1)
     largest = array == array.max(axis=-1, keepdims=True)
     return xp.where(largest, xp.arange(length, dtype=xp.int32), length - 1).min(axis=-1)

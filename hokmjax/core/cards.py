@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hokmjax.core import bits
-from hokmjax.core.arrays import Array, namespace, pick, select, word
+from hokmjax.core.arrays import Array, pick, select, stack, word
 from hokmjax.core.bits import ALL_RANKS, RANKS
 
 SUITS = SEATS = 4
@@ -91,7 +91,7 @@ def nth_card(cards: Cards, n: Array) -> Array:
 
 def stacked(cards: Cards) -> Array:
     """A set as `uint16[..., 4]`."""
-    return namespace(cards).stack(cards, axis=-1)
+    return stack(cards)
 
 
 def to_flags(cards: Cards) -> Array:
@@ -104,7 +104,7 @@ def from_ids(ids: Iterable[int]) -> Cards:
     masks = [0] * SUITS
     for card_id in ids:
         masks[card_id // RANKS] |= 1 << card_id % RANKS
-    return Cards(*(np.asarray(mask, np.uint16) for mask in masks))
+    return Cards(*map(word, masks))
 
 
 def to_ids(cards: Cards) -> list[int]:

@@ -55,6 +55,7 @@ def _odds(log_weights: Array) -> tuple[Array, Array]:
 
     def options(ways: Array, weight: Array) -> tuple[Array, Array, Array]:
         # The table is flat, behind a row of `edge`, so that its neighbours are plain slices.
+        ways = xp.concatenate([edge, ways], axis=-1)
         return (
             weight[..., 0:1] + ways[..., :-SIDE],
             weight[..., 1:2] + ways[..., SIDE - 1 : -1] + no_room,
@@ -70,10 +71,9 @@ def _odds(log_weights: Array) -> tuple[Array, Array]:
         # Spelled out so that no rounding can send a card to a seat that must not have it.
         to_first = xp.where(second + third == 0, 1, first / total)
         to_either = xp.where(third == 0, 1, (first + second) / total)
-        ways = xp.concatenate([edge, top + xp.log(total)], axis=-1)
-        return ways, (to_first, xp.where(second == 0, to_first, to_either))
+        return top + xp.log(total), (to_first, xp.where(second == 0, to_first, to_either))
 
-    done = np.where(np.arange(-SIDE, len(cells)) == 0, 0, NEVER).astype(np.float32)
+    done = np.where(cells == 0, 0, NEVER).astype(np.float32)
     start = xp.broadcast_to(xp.asarray(done), (*batch, len(done)))
     return loops.scan(add_card, start, xp.moveaxis(log_weights, -2, 0), reverse=True)[1]
 

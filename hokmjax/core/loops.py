@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from hokmjax.core.arrays import Array, Tree, namespace, tree_map
+from hokmjax.core.arrays import Array, Tree, leaves, namespace, take, tree_map
 
 Output = TypeVar("Output")
 
@@ -109,6 +109,19 @@ def lanes(xp: ModuleType, on_cpu: int) -> int:
     import jax
 
     return on_cpu if jax.default_backend() == "cpu" else on_cpu * GPU_WIDENING
+
+
+def off_stride(function: Callable[[Tree], Output], batch: Tree) -> Output:
+    """Applies an elementwise function, padding a flat batch whose length is a multiple of 512.
+
+    Arrays of such a length all start in the same few sets of a CPU's first-level cache, and a
+    kernel that reads dozens of them then runs at half speed.
+    """
+    xp, shape = namespace(batch), next(leaves(batch)).shape
+    if xp is np or len(shape) != 1 or shape[0] % 512:
+        return function(batch)
+    padded = tree_map(lambda leaf: xp.concatenate([leaf, leaf[:32]]), batch)
+    return take(function(padded), slice(shape[0]))
 
 
 def packed(

@@ -15,10 +15,12 @@ from hokmjax.core.errors import InputError, require_range
 from hokmjax.core.notation import SUIT_NAMES, card_name
 from hokmjax.core.tricks import NO_TRUMP, Board
 from hokmjax.game import rules
-from hokmjax.game.state import POINTS_TO_WIN, TRICKS_TO_WIN, State, View
+from hokmjax.game.state import POINTS_TO_WIN, TRICKS_TO_WIN, State, View, by_trick
 
 
 def _number(name: str, value: Any, highest: int) -> int:
+    if type(value) is int and 0 <= value <= highest:
+        return value
     try:
         number = operator.index(value)
     except TypeError:
@@ -39,7 +41,8 @@ def _listed(name: str, values: Any, most: int) -> list[Any]:
 
 
 def _card_ids(name: str, ids: Any) -> list[int]:
-    return [_number(f"a card id in {name}", card, DECK - 1) for card in _listed(name, ids, DECK)]
+    entry = f"a card id in {name}"
+    return [_number(entry, card, DECK - 1) for card in _listed(name, ids, DECK)]
 
 
 def _require_distinct(ids: Sequence[int]) -> None:
@@ -56,29 +59,31 @@ def _points(points: Any) -> list[Array]:
 
 
 def _replay(plays: Sequence[int], hakem: int, trump: int) -> tuple[Board, Array, Array]:
-    """The board after these cards, and the record of their words and their seats.
-
-    Whole tricks are independent but for their leaders, so they are all played at once.
-    """
+    """The board after these cards, and the record of their words and their seats."""
     words = np.zeros(DECK, np.uint16)
     words[: len(plays)] = cards.card_from_id(np.array(plays, np.int32))
-    each = tricks.empty_board(np.zeros(RANKS, np.uint16), trump)
-    for place in range(SEATS):
-        each = tricks.play(each, words[place::SEATS])
-    whole, latest = len(plays) // SEATS, max(len(plays) - 1, 0) // SEATS
-    winners = (hakem + np.cumsum(each.winner)) % SEATS
-    leaders = np.concatenate([[hakem], winners])
-    seats = word((leaders[:RANKS, None] + np.arange(SEATS)).ravel() % SEATS * (words != 0))
-    odd = int((winners[:whole] % 2).sum())
-    turn = (leaders[whole] + len(plays)) % SEATS
-    scalars = map(
-        word, (trump, turn, len(plays), each.led[latest], each.best[latest], winners[latest])
+    each = by_trick(words)
+    best = tricks.best_so_far(list(each.T), word(trump))[-1]
+    seats, taken, winner = [], [0, 0], hakem
+    # A trick's winner, counted from its leader, depends on no other trick.
+    for start, steps in zip(range(0, len(plays), SEATS), (each.T == best).argmax(axis=0).tolist(), strict=False):
+        if max(taken) >= TRICKS_TO_WIN:
+            raise InputError("cards were played after a team had taken its seventh trick")
+        seats += [(winner + place) % SEATS for place in range(min(SEATS, len(plays) - start))]
+        winner = (winner + steps) % SEATS
+        taken[winner % 2] += len(seats) % SEATS == 0
+    latest = max(len(plays) - 1, 0) // SEATS
+    board = Board(
+        trump=word(trump),
+        turn=word((seats[-1] + 1) % SEATS if len(seats) % SEATS else winner),
+        count=word(len(plays)),
+        led=cards.suit_of(each[latest, 0]),
+        best=best[latest],
+        winner=word(winner),
+        tricks=(word(taken[0]), word(taken[1])),
+        gone=cards.from_ids(plays),
     )
-    board = Board(*scalars, (word(whole - odd), word(odd)), cards.from_ids(plays))  # type: ignore[call-arg]
-    before_last = (winners[: latest if plays else 0] % 2).tolist()
-    if max(before_last.count(0), before_last.count(1)) >= TRICKS_TO_WIN:
-        raise InputError("cards were played after a team had taken its seventh trick")
-    return board, words, seats
+    return board, words, np.array(seats + [0] * (DECK - len(seats)), np.uint16)
 
 
 def _voids(plays: Sequence[int], seats: Sequence[int]) -> set[tuple[int, int]]:
@@ -159,7 +164,7 @@ def view_from_history(
         _require_followed(seat, held, voids)
         _require_some_deal(held + played, room, voids)
     own, theirs = _points(points)
-    kot, by_team = np.asarray(rules.is_kot(scoring)), (theirs, own) if seat % 2 else (own, theirs)
+    kot, by_team = np.bool_(rules.is_kot(scoring)), (theirs, own) if seat % 2 else (own, theirs)
     return View(board.turn, cards.from_ids(held), board, word(hakem), words, seats, kot, by_team)
 
 
@@ -217,7 +222,7 @@ def state_from_deal(
     voids = _voids(played, seats.tolist())
     for seat, hand in enumerate(dealt):
         _require_followed(seat, set(hand) - set(played), voids)
-    kot = np.asarray(rules.is_kot(scoring))
+    kot = np.bool_(rules.is_kot(scoring))
     before, earned = _points(points), rules.hand_points(board, word(hakem), kot)
     after = (word(before[0] + earned[0]), word(before[1] + earned[1]))
     deal, key = tuple(map(cards.from_ids, dealt)), rng.make_key(seed)

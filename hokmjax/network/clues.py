@@ -5,7 +5,7 @@ Clues are rank masks, `uint16[..., seat, kind, suit]`. `read_clues` gets them fr
 """
 
 from hokmjax.core import bits, cards, tricks
-from hokmjax.core.arrays import Array, namespace, select
+from hokmjax.core.arrays import Array, namespace, select, stack
 from hokmjax.core.bits import ALL_RANKS
 from hokmjax.core.cards import NO_CARD, bit_of, suit_of
 from hokmjax.core.tricks import Board
@@ -54,13 +54,12 @@ def read_clues(view: View | State) -> Array:
     xp, trump = namespace(view), view.board.trump[..., None]
     by_place = by_trick(view.plays)
     first, second, third = (by_place[..., place] for place in range(3))
-    best_of_two = select(tricks.beats(second, first, trump), second, first)
-    best_of_three = select(tricks.beats(third, best_of_two, trump), third, best_of_two)
+    best_after = tricks.best_so_far((first, second, third), trump)
 
     def in_order(*places: Array) -> Array:
-        return xp.stack(places, axis=-1).reshape(view.plays.shape)
+        return stack(places).reshape(view.plays.shape)
 
-    best = in_order(first, first, best_of_two, best_of_three)
+    best = in_order(first, *best_after)
     contested = best != in_order(first, third, first, second)  # against partner's card
     suit, bit = suit_of(view.plays), bit_of(view.plays)
     played = select(suit[..., None] == xp.arange(4, dtype=xp.uint16), bit[..., None], 0)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hokmjax.core import bits, cards, tricks
-from hokmjax.core.arrays import Array, namespace, select
+from hokmjax.core.arrays import Array, namespace, select, stack
 from hokmjax.core.tricks import Deal
 from hokmjax.game.state import TRICKS_TO_WIN, View, is_calling
 from hokmjax.network.clues import CHEAPER, DISCARDED, PLAYED, STRONGER, VOID
@@ -30,7 +30,7 @@ CRITIC_INPUTS = Sizes(6, 10, 27)
 
 def _floats(*parts: Array) -> Array:
     xp = namespace(parts)
-    return xp.concatenate([part.astype(xp.float32) for part in parts], axis=-1)
+    return xp.concatenate(parts, axis=-1, dtype=xp.float32)
 
 
 def _lengths(masks: Array) -> Array:
@@ -70,10 +70,10 @@ def policy_inputs(view: View, clues: Array, places: Places) -> tuple[Inputs, Arr
     own = cards.stacked(view.hand)
     unseen = places.live ^ places.table ^ own
     clues = _from_mover(clues, view)
-    others = xp.moveaxis(clues[..., 1:, :, :], -1, -3)  # [..., suit, seat, kind]
+    others = clues[..., 1:, :, :].mT.swapaxes(-3, -2)  # [..., suit, seat, kind]
     void = others[..., VOID]
     cheaper, stronger = ((others[..., k] | void) & unseen[..., None] for k in (CHEAPER, STRONGER))
-    seen = xp.stack([own, unseen, places.table, winning, places.choices], axis=-1)
+    seen = stack([own, unseen, places.table, winning, places.choices])
     planes = bits.squeeze(xp.concatenate([cheaper, stronger, seen], -1), places.live[..., None])
 
     counted = others[..., : DISCARDED + 1].reshape(*own.shape, 9)
@@ -103,7 +103,7 @@ def critic_inputs(view: View, held: Array, places: Places, plays_greedily: Array
     """All four hands, and which seats are greedy: `bool[..., 4]`, by seat number."""
     xp = namespace(view, held)
     winning, suits, context = _shared(view)
-    planes = xp.concatenate([held, xp.stack([places.table, winning], axis=-1)], axis=-1)
+    planes = xp.concatenate([held, stack([places.table, winning])], axis=-1)
     return Inputs(
         bits.squeeze(planes, places.live[..., None]),
         _floats(*suits, held == 0, _lengths(held)),

@@ -49,7 +49,9 @@ class Dense(NamedTuple):
     bias: Array
 
     def __call__(self, inputs: Array) -> Array:
-        return inputs @ self.kernel + self.bias
+        outputs = inputs @ self.kernel
+        outputs += self.bias
+        return outputs
 
 
 Layers: TypeAlias = Mapping[str, Layer]
@@ -86,7 +88,7 @@ def _apply(layer: Layer, x: Array) -> Array:
 
 
 def _relu(x: Array) -> Array:
-    return x * (x > 0)
+    return namespace(x).maximum(x, 0)
 
 
 def trunk(layers: Layers, inputs: Inputs) -> Array:
@@ -103,7 +105,7 @@ def trunk(layers: Layers, inputs: Inputs) -> Array:
     x = _relu(x + _apply(layers["context"], inputs.context)[..., None, :])
     is_trump = inputs.suits[..., :1]
     for block in range(sum("mix" in name for name in layers)):
-        pooled = xp.concatenate([x.mean(axis=-2), (x * is_trump).sum(axis=-2)], axis=-1)
+        pooled = xp.concatenate([x.sum(axis=-2) / 4, (x * is_trump).sum(axis=-2)], axis=-1)
         mixed = _apply(layers[f"mix{block}"], pooled)[..., None, :]
         x = x + _apply(layers[f"out{block}"], _relu(_apply(layers[f"hidden{block}"], x) + mixed))
     return _relu(x)

@@ -11,6 +11,7 @@ from hokmjax.core.arrays import Array, argmax, namespace
 from hokmjax.core.errors import InputError
 from hokmjax.game import rules
 from hokmjax.game.state import ACTIONS, View, is_calling
+from hokmjax.network.forward import ILLEGAL
 from hokmjax.network.inference import action_values
 from hokmjax.network.weights import load_weights
 from hokmjax.players.names import parse_name
@@ -19,7 +20,7 @@ from hokmjax.search.greedy import greedy_policy
 from hokmjax.search.published import Choice
 from hokmjax.search.rollouts import random_policy
 
-Decide = Callable[[Any, Array, View], Choice]  # (params, keys, a flat batch of views)
+Decide = Callable[[Any, Array, View], Choice]  # (params, keys, views); a search needs a flat batch
 
 
 class Agent(NamedTuple):
@@ -46,7 +47,7 @@ def _by_rule(policy: Callable[[Array, View], Array]) -> Decide:
 
     def decide(_: Any, keys: Array, views: View) -> Choice:
         xp, action = namespace(keys, views), policy(keys, views)
-        chosen = (action[:, None] == xp.arange(ACTIONS)).astype(xp.float32)
+        chosen = (action[..., None] == xp.arange(ACTIONS)).astype(xp.float32)
         return Choice(action, xp.where(rules.legal_mask(views), chosen, np.nan))
 
     return decide
@@ -54,7 +55,7 @@ def _by_rule(policy: Callable[[Array, View], Array]) -> Decide:
 
 def _by_network(layers: Any, _: Array, views: View) -> Choice:
     values = action_values(layers, views)
-    return Choice(argmax(values), namespace(values).where(rules.legal_mask(views), values, np.nan))
+    return Choice(argmax(values), namespace(values).where(values > ILLEGAL, values, np.nan))
 
 
 def _greedy_searcher(name: str, kind: str, options: dict[str, Any]) -> Agent:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hokmjax.core import rng
-from hokmjax.core.arrays import tree_map
+from hokmjax.core import cards, rng, tricks
+from hokmjax.core.arrays import reshape, take
 from hokmjax.core.errors import InputError
 from hokmjax.game import rules
 from hokmjax.game.positions import view_from_history
@@ -28,29 +28,23 @@ class Player:
         self._key = rng.fold(rng.make_key(seed), rng.PLAYERS)
 
     def _choose(self, view: View) -> Choice:
-        views = tree_map(lambda leaf: np.asarray(leaf)[None], view)
-        is_random = self._agent.worlds or self.name == "random"
-        keys = decision_keys(self._key, views) if is_random else self._key[None]
-        action, values = self._agent.decide(self._agent.params, keys, views)
-        return Choice(action[0], values[0])
-
-    def _options(self, view: View) -> list[int]:
-        options = np.flatnonzero(rules.legal_mask(view)).tolist()
-        if not options:
-            raise InputError(
-                "this view has no move: it is another seat's turn, or the hand is over"
-            )
-        return options
+        agent = self._agent
+        key = decision_keys(self._key, view) if agent.worlds or self.name == "random" else self._key
+        if not agent.worlds:
+            return agent.decide(agent.params, key, view)
+        return take(agent.decide(agent.params, *reshape((key, view), (), (1,))), 0)
 
     def act(self, view: View) -> int:
         """The action, 0 to 55, for the view of the seat to move."""
-        options = self._options(view)
-        return options[0] if len(options) == 1 else int(self._choose(view).action)
+        legal = tricks.legal_cards(_require_move(view).hand, view.board)
+        if cards.size(legal) == 1:
+            return cards.to_ids(legal)[0]
+        return int(self._choose(view).action)
 
     def analyse(self, view: View) -> tuple[int, dict[int, float]]:
         """The action, and the value of every legal one, from a single search."""
-        options, (action, values) = self._options(view), self._choose(view)
-        return int(action), {option: float(values[option]) for option in options}
+        action, values = self._choose(_require_move(view))
+        return int(action), {int(a): float(values[a]) for a in np.flatnonzero(~np.isnan(values))}
 
     def call_trump(
         self, first_five: Iterable[int], *, scoring: str = "plain", points: Sequence[int] = (0, 0)
@@ -88,6 +82,12 @@ class Player:
         score, of which only the order counts.
         """
         return self.analyse(_view_in_play(hand, plays, hakem, trump, scoring, points))[1]
+
+
+def _require_move(view: View) -> View:
+    if view.seat != view.board.turn or rules.hand_over(view):
+        raise InputError("this view has no move: it is another seat's turn, or the hand is over")
+    return view
 
 
 def _view_in_play(

@@ -38,11 +38,14 @@ def _cheapest_discard(hand: Cards, trump: Array) -> Array:
     return make_card(suit, bit)
 
 
-def greedy_card(hand: Cards, board: Board) -> Array:
-    """Leads the top of the longest suit; else beats an opponent as cheaply as it can, or ducks."""
+def greedy_lead(hand: Cards) -> Array:
+    """The top of the longest suit."""
     longest = _longest_suit(hand)
-    lead = make_card(longest, bits.highest(pick(longest, hand)))
+    return make_card(longest, bits.highest(pick(longest, hand)))
 
+
+def greedy_follow(hand: Cards, board: Board) -> Array:
+    """Beats an opponent as cheaply as it can, or else plays its cheapest card."""
     following, trumps = pick(board.led, hand), pick(board.trump, hand)
     can_follow = following != 0
     suit, options = (
@@ -54,7 +57,11 @@ def greedy_card(hand: Cards, board: Board) -> Array:
     in_suit = make_card(suit, bits.lowest(select(winners != 0, winners, options)))
     discard = _cheapest_discard(hand, board.trump)
     discards = ~can_follow & (winners == 0) & (cards.bit_of(discard) != 0)
-    return select(tricks.is_leading(board), lead, select(discards, discard, in_suit))
+    return select(discards, discard, in_suit)
+
+
+def greedy_card(hand: Cards, board: Board) -> Array:
+    return select(tricks.is_leading(board), greedy_lead(hand), greedy_follow(hand, board))
 
 
 def greedy_policy(key: "Array | None", view: View) -> Array:

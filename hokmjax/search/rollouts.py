@@ -7,11 +7,12 @@ import numpy as np
 
 from hokmjax.core import cards, loops, rng, tricks
 from hokmjax.core.arrays import Array, namespace, reshape, select, take, tree_map
-from hokmjax.core.cards import DECK, NO_CARD
+from hokmjax.core.bits import RANKS
+from hokmjax.core.cards import NO_CARD
 from hokmjax.core.tricks import Board, Deal
 from hokmjax.game import rules
 from hokmjax.game.state import FIRST_CALL, State, View, is_calling, is_decided, observe
-from hokmjax.search.greedy import greedy_card, greedy_trump
+from hokmjax.search.greedy import greedy_follow, greedy_lead, greedy_trump
 
 Policy: TypeAlias = Callable[[Array, View], Array]  # (key, one view) -> action
 
@@ -26,21 +27,30 @@ class Outcome(NamedTuple):
     points: tuple[Array, Array]  # uint16[] each, what this hand gave them
 
 
+def _finish_greedily(position: tuple[Deal, Board]) -> Board:
+    # Each card is chosen in one step and played in the next: were it not carried between them,
+    # XLA would choose it anew for every field of the board.
+    xp, (deal, board) = namespace(position), position
+
+    def follow(_: Array, carry: tuple[Board, Array]) -> tuple[Board, Array]:
+        board = tricks.play(*carry)
+        card = greedy_follow(tricks.held(deal, board, board.turn), board)
+        return board, select(tricks.is_leading(board), NO_CARD, card)
+
+    def lead(board: Board) -> tuple[Board, Array]:
+        card = greedy_lead(tricks.held(deal, board, board.turn))
+        return board, select(tricks.is_leading(board) & ~is_decided(board), card, NO_CARD)
+
+    def play_trick(_: Array, carry: tuple[Board, Array]) -> tuple[Board, Array]:
+        return lead(tricks.play(*loops.repeat(xp, 3, follow, carry)))
+
+    tricks_left = RANKS - board.count.min().astype(xp.int32) // 4
+    return loops.repeat(xp, tricks_left, play_trick, lead(board))[0]
+
+
 def finish_greedily(deal: Deal, board: Board) -> Board:
     """The board when four greedy seats have played the hand out."""
-    xp = namespace(deal, board)
-
-    def choose(board: Board) -> Array:
-        card = greedy_card(tricks.held(deal, board, board.turn), board)
-        return select(is_decided(board), NO_CARD, card)
-
-    def play_and_choose(_: Array, carry: tuple[Board, Array]) -> tuple[Board, Array]:
-        # The card is carried to the next step: XLA would otherwise choose it anew for every field.
-        board = tricks.play(*carry)
-        return board, choose(board)
-
-    steps = DECK - board.count.min().astype(xp.int32)
-    return loops.repeat(xp, steps, play_and_choose, (board, choose(board)))[0]
+    return loops.off_stride(_finish_greedily, (deal, board))
 
 
 def random_policy(key: Array, view: View) -> Array:
