@@ -1,0 +1,89 @@
+"""Hints and reviews. Every judgement is made from one seat's view, never from the full deal."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from hokmjax.core import cards, rng
+from hokmjax.game import rules
+from hokmjax.game.positions import state_from_deal
+from hokmjax.game.records import Record, replay_record
+from hokmjax.game.state import FIRST_CALL, State, View, is_calling, observe
+from hokmjax.game.worlds import sample_worlds, unseen_cards
+from hokmjax.network.clues import read_clues
+from hokmjax.network.forward import Layers
+from hokmjax.network.inference import opinion
+from hokmjax.network.places import find_places
+from hokmjax.search.guided import BELIEF_FLOOR
+
+COSTLY = 0.05  # of the chance of winning the hand; smaller gaps are often only sampling noise
+WORLDS = 4000  # puts a card's whereabouts within about one percentage point
+
+Analysis: TypeAlias = tuple[int, dict[int, float]]  # as from `Player.analyse`
+
+
+class Verdict(NamedTuple):
+    move: int  # 0 is the trump call, and n the n-th card of the hand
+    action: int  # what was done
+    best: int  # what the judge would have done
+    values: dict[int, float]
+    cost: float  # the chance of winning the hand that was given up
+    costly: bool
+
+
+def whereabouts(policy: Layers, view: View) -> dict[int, list[float]]:
+    """For each unseen card, the chance that each of seats 0 to 3 holds it.
+
+    The belief head judges one card at a time. Counting over worlds sampled by its beliefs makes
+    the chances respect shown voids and the size of every hand.
+    """
+    if is_calling(view.board):
+        return {}
+    beliefs = opinion(policy, view, read_clues(view), find_places(view)).holders
+    worlds = sample_worlds(rng.make_key(0), view, WORLDS, beliefs + np.float32(BELIEF_FLOOR))
+    shares = np.stack([cards.to_flags(hand).mean(axis=0) for hand in worlds.deal], axis=-1)
+    return {card: shares[card].tolist() for card in cards.to_ids(unseen_cards(view))}
+
+
+def _before_call(record: Record) -> State:
+    return state_from_deal(
+        record["hands"],
+        hakem=record["hakem"],
+        first_five=record["first_five"],
+        scoring=record.get("scoring") or "plain",
+        points=record.get("points") or (0, 0),
+    )
+
+
+def _moves(record: Record) -> Iterator[tuple[State, int]]:
+    """Each action of a checked record, with the state in which it was taken."""
+    yield _before_call(record), FIRST_CALL + record["trump"]
+    for count, card in enumerate(record["plays"]):
+        yield replay_record(record, count), card
+
+
+def review(record: Record, seat: int, analyse: Callable[[View], Analysis]) -> list[Verdict]:
+    """Judges each move at which `seat` had a choice."""
+    verdicts = []
+    for move, (state, action) in enumerate(_moves(record)):
+        view = observe(state, seat)
+        if rules.legal_mask(view).sum() > 1:
+            best, values = analyse(view)
+            cost = max(values[best] - values[action], 0.0)
+            verdicts.append(Verdict(move, action, best, values, cost, cost >= COSTLY))
+    return verdicts
+
+
+def rematch(record: Record, seat: int, players: Sequence[Callable[[View], int]]) -> State:
+    """The same deal with `players[seat]` in that seat.
+
+    The others repeat their recorded moves for as long as it does, and choose afresh from there.
+    """
+    for state, action in _moves(record):
+        if state.board.turn == seat and (chosen := players[seat](observe(state))) != action:
+            state = rules.step(state, chosen)
+            while not rules.hand_over(state):
+                state = rules.step(state, players[int(state.board.turn)](observe(state)))
+            return state
+    return replay_record(record)
