@@ -1,0 +1,141 @@
+"""The command that plays a match at the prompt."""
+
+import contextlib
+from pathlib import Path
+
+from hokmjax.arena.match import HUMAN, Match, Trick, legal_actions, random_seed, tricks_of, trump_of
+from hokmjax.cli.wording import action_name, hand_text, values_text
+from hokmjax.core import cards
+from hokmjax.core.bits import RANKS
+from hokmjax.core.cards import SEATS
+from hokmjax.core.errors import InputError
+from hokmjax.core.files import require_new, write_text
+from hokmjax.core.notation import SUIT_NAMES, card_name, card_names, parse_cards, parse_suit
+from hokmjax.game import rules
+from hokmjax.game.records import record_line
+from hokmjax.game.rules import Scoring
+from hokmjax.game.state import FIRST_CALL, State, observe
+from hokmjax.players.player import Player, load_player
+
+SEAT_NAMES = ("You", "Right", "Partner", "Left")
+SWEEPS = {2: " Kot!", 3: " Hakem-koti!"}
+HELP = "Type a card (AS, 10h, K♦) or, to call trump, a suit. Also: hint, undo, last, help, quit."
+
+
+def _trick_text(trick: Trick) -> str:
+    seats = (SEAT_NAMES[(trick.leader + place) % SEATS] for place in range(SEATS))
+    text = ", ".join(f"{s} {card_name(c)}" for s, c in zip(seats, trick.cards, strict=False))
+    return text if trick.winner is None else f"{text}. Won by {SEAT_NAMES[trick.winner].lower()}."
+
+
+def _show_turn(state: State) -> None:
+    print()
+    if (trump := trump_of(state)) is not None:
+        (ours, theirs), points = state.board.tricks, state.points
+        print(
+            f"Trump {SUIT_NAMES[trump]} | tricks {ours}-{theirs} | points {points[0]}-{points[1]}"
+        )
+    print(hand_text(cards.to_ids(observe(state).hand)))
+    if state.board.count % SEATS:
+        print(f"On the table: {_trick_text(tricks_of(state)[-1])}")
+        print(f"You may play: {card_names(reversed(legal_actions(state)))}")
+
+
+def _read_action(text: str, state: State) -> int:
+    if trump_of(state) is None:
+        return FIRST_CALL + parse_suit(text)
+    named = parse_cards(text)
+    if len(named) != 1:
+        raise InputError(f"play one card, not {card_names(named) or 'none'}")
+    if (card := named[0]) not in cards.to_ids(observe(state).hand):
+        raise InputError(f"you do not hold {card_name(card)}")
+    if card not in (legal := legal_actions(state)):
+        led = SUIT_NAMES[legal[0] // RANKS]
+        raise InputError(f"{card_name(card)} cannot be played: you must follow {led}")
+    return card
+
+
+def _play(match: Match, action: int) -> Match:
+    seat, match = int(match.state.board.turn), match.play(action)
+    if action >= FIRST_CALL:
+        print(f"{SEAT_NAMES[seat]} called {action_name(action)}.")
+    elif (played := tricks_of(match.state))[-1].winner is not None:
+        print(f"Trick {len(played)}: {_trick_text(played[-1])}")
+    return match
+
+
+def _ask(match: Match) -> Match:
+    """The match after the person's next move or undo. Raises `EOFError` if they leave."""
+    state = match.state
+    _show_turn(state)
+    while True:
+        text = input("Your trump> " if trump_of(state) is None else "Your card> ").strip()
+        try:
+            match text.lower():
+                case "quit" | "exit":
+                    raise EOFError
+                case "" | "help" | "?":
+                    print(HELP)
+                case "undo":
+                    return match.undo()
+                case "hint":
+                    analysis = load_player("hard").analyse(observe(state))
+                    print(f"Chance of winning the hand:\n{values_text(*analysis, True)}")
+                case "last":
+                    done = [trick for trick in tricks_of(state) if trick.winner is not None]
+                    print(_trick_text(done[-1]) if done else "No trick has been taken yet.")
+                case _:
+                    return _play(match, _read_action(text, state))
+        except InputError as error:
+            print(error)
+
+
+def _play_hand(match: Match, bots: dict[str, Player]) -> Match:
+    hakem = SEAT_NAMES[int(match.state.hakem)].lower()
+    print(f"\n=== Hand {len(match.results) + 1}. Hakem: {hakem}. ===")
+    while mover := match.mover:
+        if mover == HUMAN:
+            match = _ask(match)
+        else:
+            match = _play(match, bots[mover].act(observe(match.state)))
+    _, (ours, theirs), earned = match.results[-1]
+    outcome = f"You {'won' if ours > theirs else 'lost'} the hand {ours}-{theirs}."
+    points = "-".join(map(str, match.state.points))
+    print(f"\n{outcome}{SWEEPS.get(max(earned), '')} Points: {points}.")
+    return match
+
+
+def play(
+    partner: str = "fast",
+    opponents: str = "fast",
+    scoring: Scoring = "kot",
+    seed: int | None = None,
+    record: Path | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Plays a match at the prompt. Play passes to your right.
+
+    Args:
+        partner: greedy, fast, hard or any other player's name.
+        opponents: Both of them, named likewise.
+        scoring: Under kot, a 7-0 is worth 2 or 3 points.
+        seed: Deals the same cards again, here or in the browser.
+        record: Write each finished hand to this file, which the browser's table can review.
+        overwrite: Replace the record file if it exists.
+    """
+    bots = {name: load_player(name) for name in (partner, opponents)}
+    seed = random_seed() if seed is None else seed
+    match = Match.start([HUMAN, opponents, partner, opponents], scoring, seed)
+    if record:
+        require_new(record, overwrite)
+        if not record.parent.is_dir():
+            raise InputError(f"cannot write {record}: there is no such folder")
+    print(f"You and {partner} against {opponents}, {scoring} scoring.\n{HELP}")
+    with contextlib.suppress(EOFError, KeyboardInterrupt):
+        while not rules.match_over(match.state):
+            match = _play_hand(match.deal(), bots)
+            if record:
+                write_text(record, "".join(record_line(result.record) for result in match.results))
+    ours, theirs = match.state.points
+    ending = ("won" if ours > theirs else "lost") if rules.match_over(match.state) else "left"
+    print(f"\nYou {ending} the match at {ours}-{theirs}. --seed {seed} deals the same cards again.")
