@@ -1,0 +1,1 @@
+"""The table in the browser: its server, its store of games, and its page."""

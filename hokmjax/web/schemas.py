@@ -1,0 +1,97 @@
+"""What the routes take and give. Seats, card ids and actions are the engine's."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from hokmjax.arena.match import MAX_SEED
+from hokmjax.game.rules import Scoring
+from hokmjax.game.state import ACTIONS
+
+# A closed list, so that no request can name a file or the size of a search.
+Level = Literal["greedy", "fast", "hard"]
+Pair = Annotated[list[int], Field(description="For teams 0 and 1; a seat's team is seat % 2.")]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class NewGame(_Request):
+    mode: Literal["play", "watch"] = "play"
+    partner: Level = Field("fast", description="Seat 2; when watching, seat 0 as well.")
+    opponents: Level = "fast"
+    scoring: Scoring = "kot"
+    seed: int | None = Field(None, ge=0, le=MAX_SEED)
+
+
+class Change(_Request):
+    version: int = Field(ge=0, le=MAX_SEED, description="Of the game as the client last saw it.")
+
+
+class Move(Change):
+    action: int = Field(ge=0, lt=ACTIONS, description="A card id, or 52 + suit to call trump.")
+
+
+class Study(_Request):
+    record: dict[str, Any] = Field(description="One hand record.")
+    seat: int = Field(0, ge=0, le=3)
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    version: str
+
+
+class Trick(BaseModel):
+    leader: int
+    cards: list[int]
+    winner: int | None
+
+
+class Result(BaseModel):
+    tricks: Pair
+    earned: Pair
+
+
+class Game(BaseModel):
+    id: str
+    version: int
+    mode: Literal["play", "watch"]
+    players: list[str]
+    scoring: Scoring
+    seed: int | None = Field(description="Withheld until the match ends, unless it was supplied.")
+    phase: Literal["call", "play", "hand_over", "match_over"]
+    hakem: int
+    trump: int | None
+    turn: int | None
+    hands: list[list[int] | None] = Field(description="By seat; null where they are hidden.")
+    hand_sizes: list[int]
+    legal: list[int] = Field(description="The actions open to the person, on their turn.")
+    played: list[Trick]
+    tricks: Pair
+    points: Pair
+    results: list[Result] = Field(description="Of every finished hand.")
+    can_undo: bool
+
+
+class Hint(BaseModel):
+    version: int
+    seat: int
+    best: int
+    values: dict[int, float] = Field(description="Each legal action's chance of winning the hand.")
+    whereabouts: dict[int, list[float]] = Field(description="Each unseen card's chance, by seat.")
+
+
+class Hand(Result):
+    record: dict[str, Any]
+    played: list[Trick]
+
+
+class Verdict(BaseModel):
+    move: int = Field(description="0 is the trump call, and n the n-th card of the hand.")
+    action: int
+    best: int
+    values: dict[int, float]
+    cost: float
+    costly: bool

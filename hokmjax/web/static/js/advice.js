@@ -1,0 +1,60 @@
+// The panels that show what `hard` thinks: chances of winning, and where the unseen cards lie.
+
+import { RANKS, actionName, bySuit, chip, suitIcon, suitOf } from "./cards.js";
+import { h, icon } from "./dom.js";
+import { number, percent, t } from "./i18n.js";
+
+/** A bar for each action: `hard`'s choice first, then the rest from best to worst. */
+export function chanceList(values, best, played) {
+  const order = Object.keys(values).map(Number);
+  order.sort((a, b) => (b === best) - (a === best) || values[b] - values[a]);
+  const row = (action) =>
+    h(
+      "li",
+      { "data-best": action === best },
+      chip(action),
+      h("span.meter", { vars: { share: values[action] } }),
+      h("b", {}, percent(values[action])),
+      h(
+        "span.marks",
+        {},
+        action === best && h("span", { role: "img", "aria-label": t("hardsChoice") }, icon("star")),
+        action === played && h("small", {}, t("played")),
+      ),
+    );
+  return [
+    h("ul.chances", {}, order.map(row)),
+    h("p.note", {}, icon("star"), " ", t("hardsChoice")),
+  ];
+}
+
+/** For each suit, a table of the three other seats against its unseen cards. */
+export function whereaboutsTables(hint, names, trump) {
+  const seats = [3, 2, 1].map((offset) => (hint.seat + offset) % 4);
+  const cell = (chance) =>
+    h(
+      "td",
+      { vars: { share: chance }, "data-likely": chance > 0.55, "aria-label": percent(chance) },
+      chance === 0 ? "–" : number(Math.round(chance * 100)),
+    );
+  const heading = (card) =>
+    h("th", { scope: "col", "aria-label": actionName(card) }, RANKS[card % 13]);
+  const table = (cards) => {
+    const suit = suitOf(cards[0]);
+    const corner = h("th", { "data-suit": suit, "aria-label": t("suits")[suit] }, suitIcon(suit));
+    const row = (seat) =>
+      h(
+        "tr",
+        {},
+        h("th", { scope: "row" }, names[seat]),
+        cards.map((card) => cell(hint.whereabouts[card][seat])),
+      );
+    return h("table.whereabouts", {}, h("tr", {}, corner, cards.map(heading)), seats.map(row));
+  };
+  return bySuit(Object.keys(hint.whereabouts).map(Number), trump).map(table);
+}
+
+export const panel = (id, title, ...content) =>
+  h("section.panel", { id }, h("h2", {}, title), content);
+
+export const waiting = (text) => h("p.waiting", { role: "status" }, text);
