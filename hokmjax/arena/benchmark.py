@@ -13,33 +13,23 @@ import numpy as np
 
 import hokmjax
 from hokmjax.arena.duel import seat_player
+from hokmjax.arena.table import greedy_decisions
 from hokmjax.core import loops, rng
-from hokmjax.core.arrays import Array, concatenate, take
+from hokmjax.core.arrays import Array, take
 from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import require_range
 from hokmjax.game.positions import question_of
-from hokmjax.game.state import State, View, is_calling
+from hokmjax.game.state import State, View
 from hokmjax.game.worlds import shown_voids
 from hokmjax.search.rollouts import ROLLOUT_LANES
 
 K = 384
-_FIRST_CARD = "import hokmjax; hokmjax.load_player('fast').play_card(hand=range(0, 52, 4), plays=[], hakem=0, trump=0)"
+_FIRST_CARD = """import hokmjax
+hokmjax.load_player("fast").play_card(hand=range(0, 52, 4), plays=[], hakem=0, trump=0)"""
 
 
 def _deals(count: int) -> State:
     return hokmjax.init(rng.split(hokmjax.make_key(1), count))
-
-
-def greedy_decisions(hands: int) -> View:
-    """Every unforced card decision in some hands of greedy play, move by move."""
-    state, found = _deals(hands), []
-    while not hokmjax.hand_over(state).all():
-        view = hokmjax.observe(state)
-        found.append(
-            take(view, (hokmjax.legal_mask(view).sum(axis=-1) > 1) & ~is_calling(view.board))
-        )
-        state = hokmjax.step(state, hokmjax.greedy_policy(None, view))
-    return concatenate(found)
 
 
 def _median_seconds(call: Callable[[], Any], seconds: float) -> float:
@@ -59,7 +49,7 @@ def _random_hand(keys: Array) -> tuple[Array, Any]:
         return state, view, jax.vmap(hokmjax.legal_mask)(view)
 
     def move(number: Array, carry: tuple) -> tuple:
-        (state, view, mask), action, live = carry
+        (state, _, mask), action, live = carry
         seen = look(jax.vmap(hokmjax.step)(state, action))
         action = jax.vmap(hokmjax.random_policy)(keys + number.astype(jnp.uint32) + 1, seen[1])
         return seen, action, live + mask.any(axis=-1).sum()

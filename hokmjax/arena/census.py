@@ -39,7 +39,7 @@ def census(hands: int, player: str, seed: int, scoring: rules.Scoring) -> dict[s
     lanes = min(loops.lanes(jnp, ROLLOUT_LANES), 1 << (hands - 1).bit_length())
 
     def count(key: Array, first: Array, wanted: Array) -> Array:
-        def add_chunk(chunk: Array, totals: Array) -> Array:
+        def add_chunk(chunk: Array, totals: jax.Array) -> jax.Array:
             place = chunk * lanes + jnp.arange(lanes)
             state = rules.init(rng.fold(key, first + place.astype(jnp.uint32)), scoring)
             outcome = rollout(state, policy)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from hokmjax.core import rng
-from hokmjax.core.arrays import Array, take
+from hokmjax.core.arrays import Array, concatenate, take
 from hokmjax.game import rules
-from hokmjax.game.state import State, observe
+from hokmjax.game.state import State, View, is_calling, observe
+from hokmjax.players.agents import make_agent
 from hokmjax.players.batched import BatchedPlayer
 
-Watcher = Callable[[State, np.ndarray, np.ndarray], None]  # (states, their actions, who chose)
+Watcher = Callable[[State, np.ndarray], None]  # (states, the actions chosen in them)
 
 
 def play_hand(
@@ -28,7 +29,7 @@ def play_hand(
             if len(games := np.flatnonzero(mover == index)):
                 actions[games] = player.act(key, take(views, games))
         if watch:
-            watch(state, actions, mover)
+            watch(state, actions)
         state = rules.step(state, actions)
     return state
 
@@ -46,14 +47,26 @@ def play_pairs(
     whole_matches: bool,
     seed: int,
     scoring: rules.Scoring,
-    watch: Watcher | None = None,
 ) -> Iterator[tuple[np.ndarray, State]]:
     """Yields each round of finished hands, with the games that they belong to, counted from 0."""
     key = rng.make_key(seed)
     state = rules.init(rng.fold(rng.fold(key, rng.ARENA), np.repeat(pairs, 2)), scoring)
     seats, games = mirrored_seats(lineup, len(pairs)), np.arange(2 * len(pairs))
     while len(games):
-        state = play_hand(state, players, seats[games], rng.fold(key, rng.PLAYERS), watch)
+        state = play_hand(state, players, seats[games], rng.fold(key, rng.PLAYERS))
         yield games, state
         goes_on = np.flatnonzero(~rules.match_over(state) & whole_matches)
         games, state = games[goes_on], rules.next_hand(take(state, goes_on))
+
+
+def greedy_decisions(hands: int) -> View:
+    """Every unforced card decision in some hands of greedy play, move by move."""
+    key, found = rng.make_key(1), []
+
+    def keep(state: State, _: np.ndarray) -> None:
+        views = observe(state)
+        found.append(take(views, (rules.legal_mask(views).sum(-1) > 1) & ~is_calling(views.board)))
+
+    greedy, seats = BatchedPlayer(make_agent("greedy")), np.zeros((hands, 4), int)
+    play_hand(rules.init(rng.split(key, hands)), [greedy], seats, key, keep)
+    return concatenate(found)

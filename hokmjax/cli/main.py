@@ -1,4 +1,4 @@
-"""The `hokmjax` command. Each subcommand is a typed function, imported only when it is asked for."""
+"""The `hokmjax` command. Each subcommand is a typed function, imported only when asked for."""
 
 import contextlib
 import importlib

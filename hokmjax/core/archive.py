@@ -25,8 +25,9 @@ def require_format(where: object, found: object, supported: int) -> None:
 
 
 def write_archive(path: Path, header: dict[str, Any], arrays: dict[str, Any]) -> None:
+    members: dict[str, Any] = arrays | {HEADER: np.array(json.dumps(header))}
     with atomic_write(path) as file:
-        np.savez_compressed(file, **arrays, **{HEADER: np.array(json.dumps(header))})
+        np.savez_compressed(file, **members)
 
 
 def _read_members(path: Path, max_bytes: int) -> dict[str, np.ndarray]:

@@ -1,5 +1,6 @@
 """Random deals: plain shuffles, and exact sampling under voids and beliefs."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,32 +14,36 @@ SIDE = RANKS + 1  # a seat has room for 0..13 more cards
 NEVER = -1e30  # the log weight of the impossible; infinity would make NaN of differences
 
 
+def _deal_suit(key: Array, suit: int, mask: Array, ends: list[Array]) -> tuple[Array, ...]:
+    """One suit's cards in piles 0..i, for each i. `ends` counts the free places in those piles."""
+
+    def draw(rank: "Array | int", dealt: Array) -> Array:
+        return rng.below(key, ends[-1] - bits.count(dealt), suit * RANKS + rank)
+
+    def place_card(rank: Array, carry: tuple) -> tuple:
+        # The place is carried, or XLA would draw it again for every pile.
+        place, dealt = carry
+        bit, piles = mask & (word(1) << word(rank)), zip(dealt, ends, strict=True)
+        dealt = tuple(pile | bit * word(place < end - bits.count(pile)) for pile, end in piles)
+        return draw(rank + 1, dealt[-1]), dealt
+
+    xp = namespace(key, mask)
+    zero = xp.zeros_like(ends[0])
+    return loops.repeat(xp, RANKS, place_card, (draw(0, zero), (zero,) * len(ends)))[1]
+
+
 def shuffle(key: Array, pack: Cards, sizes: Sequence[int]) -> tuple[Cards, ...]:
     """Deals `pack` uniformly into piles of the given sizes, which must add up to its size.
 
     Each card in turn takes one of the places that are still free, which needs no sorting.
     """
     xp = namespace(key, pack)
-    zero = xp.zeros(key.shape[:-1], xp.uint16)
-    ends = [zero + int(end) for end in np.cumsum(sizes)]  # free places in piles 0..i
+    ends = [xp.full(key.shape[:-1], end, xp.uint16) for end in np.cumsum(sizes)]
     suits = []
     for suit, mask in enumerate(pack):
-
-        def place_card(rank: Array, carry: tuple, suit: int = suit, mask: Array = mask) -> tuple:
-            # The place is carried, or XLA would draw it again for every pile.
-            place, dealt = carry
-            bit = mask & (word(1) << word(rank))
-            dealt = tuple(
-                d | bit * word(place < end - bits.count(d)) for d, end in zip(dealt, ends)
-            )
-            return draw(rank + 1, dealt[-1]), dealt
-
-        def draw(rank: "Array | int", dealt: Array, suit: int = suit) -> Array:
-            return rng.below(key, ends[-1] - bits.count(dealt), suit * RANKS + rank)
-
-        _, dealt = loops.repeat(xp, RANKS, place_card, (draw(0, zero), (zero,) * len(sizes)))
-        ends = [end - bits.count(d) for end, d in zip(ends, dealt, strict=True)]
-        suits.append([d ^ before for d, before in zip(dealt, (zero, *dealt), strict=False)])
+        dealt = _deal_suit(key, suit, mask, ends)
+        ends = [end - bits.count(piles) for end, piles in zip(ends, dealt, strict=True)]
+        suits.append([piles ^ before for before, piles in itertools.pairwise((0, *dealt))])
     return tuple(Cards(*pile) for pile in zip(*suits, strict=True))
 
 
@@ -118,6 +123,7 @@ def sample_hands(
         both = loops.repeat(xp, RANKS, deal_card, xp.zeros(keys.shape[:-1], xp.uint32))
         cell = moved(cell, both)
         first, second = word(both & ALL_RANKS), word(both >> 16)
-        for hand, mask in zip(hands, (first, second, unseen[suit][..., None] ^ first ^ second)):
+        third = unseen[suit][..., None] ^ first ^ second
+        for hand, mask in zip(hands, (first, second, third), strict=True):
             hand.append(mask)
     return Cards(*hands[0]), Cards(*hands[1]), Cards(*hands[2])

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from types import ModuleType
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from hokmjax.core.arrays import Array, Tree, leaves, namespace, take, tree_map
 
 Output = TypeVar("Output")
+Truth: TypeAlias = "Array | np.bool_"
 
 NUMPY_WIDENING = 8  # NumPy pays per call, so it wants longer chunks than compiled code does
 GPU_WIDENING = 256
@@ -27,7 +28,7 @@ def repeat(
     return lax.fori_loop(0, times, body, carry)
 
 
-def repeat_while(test: Callable[[Tree], Array], body: Callable[[Tree], Tree], carry: Tree) -> Tree:
+def repeat_while(test: Callable[[Tree], Truth], body: Callable[[Tree], Tree], carry: Tree) -> Tree:
     """`lax.while_loop`."""
     if namespace(carry) is np:
         while test(carry):
@@ -58,7 +59,7 @@ def scan(
     return lax.scan(body, carry, inputs, reverse=reverse)
 
 
-def branch(condition: Array, then: Callable[[], Tree], otherwise: Callable[[], Tree]) -> Tree:
+def branch(condition: Truth, then: Callable[[], Tree], otherwise: Callable[[], Tree]) -> Tree:
     """`lax.cond`."""
     if namespace(condition) is np:
         return then() if condition else otherwise()

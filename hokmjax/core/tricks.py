@@ -18,7 +18,7 @@ class Board(NamedTuple):
 
     trump: Array  # a suit, or NO_TRUMP
     turn: Array  # the seat to act
-    count: Array  # the number of cards played
+    count: Array  # type: ignore[assignment]  # the number of cards played
     led: Array  # the suit led to the latest trick
     best: Array  # the word of the card that is winning, or won, the latest trick
     winner: Array  # the seat that played `best`

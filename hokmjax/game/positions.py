@@ -66,7 +66,9 @@ def _replay(plays: Sequence[int], hakem: int, trump: int) -> tuple[Board, Array,
     best = tricks.best_so_far(list(each.T), word(trump))[-1]
     seats, taken, winner = [], [0, 0], hakem
     # A trick's winner, counted from its leader, depends on no other trick.
-    for start, steps in zip(range(0, len(plays), SEATS), (each.T == best).argmax(axis=0).tolist(), strict=False):
+    for start, steps in zip(
+        range(0, len(plays), SEATS), (best == each.T).argmax(axis=0).tolist(), strict=False
+    ):
         if max(taken) >= TRICKS_TO_WIN:
             raise InputError("cards were played after a team had taken its seventh trick")
         seats += [(winner + place) % SEATS for place in range(min(SEATS, len(plays) - start))]
@@ -164,7 +166,7 @@ def view_from_history(
         _require_followed(seat, held, voids)
         _require_some_deal(held + played, room, voids)
     own, theirs = _points(points)
-    kot, by_team = np.bool_(rules.is_kot(scoring)), (theirs, own) if seat % 2 else (own, theirs)
+    kot, by_team = np.asarray(rules.is_kot(scoring)), (theirs, own) if seat % 2 else (own, theirs)
     return View(board.turn, cards.from_ids(held), board, word(hakem), words, seats, kot, by_team)
 
 
@@ -222,7 +224,7 @@ def state_from_deal(
     voids = _voids(played, seats.tolist())
     for seat, hand in enumerate(dealt):
         _require_followed(seat, set(hand) - set(played), voids)
-    kot = np.bool_(rules.is_kot(scoring))
+    kot = np.asarray(rules.is_kot(scoring))
     before, earned = _points(points), rules.hand_points(board, word(hakem), kot)
     after = (word(before[0] + earned[0]), word(before[1] + earned[1]))
     deal, key = tuple(map(cards.from_ids, dealt)), rng.make_key(seed)

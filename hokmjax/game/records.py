@@ -45,7 +45,7 @@ def record_line(record: Record) -> str:
 
 
 def replay_record(record: Record, moves: int | None = None) -> State:
-    """The state after a record's first `moves` cards, or all of them. Raises if it breaks a rule."""
+    """The state after a record's first `moves` cards, or all. Raises if it breaks a rule."""
     if not isinstance(record, dict):
         raise InputError("a hand record is a JSON object")
     require_format("the record", record.get("format", FORMAT), FORMAT)

@@ -27,9 +27,8 @@ def _clues_of(seat: Array, gone: Array, *play: Array) -> Array:
     open_cards = select(same | off_suit, gone ^ ALL_RANKS, 0)
     winners = select(contested, tricks.beating(best, trump, suits), 0)
     wins = contested & tricks.beats(card, best, trump)
-    lower = bits.below(bit) | select(suits < suit, bit, 0)
     trumps = suits == trump
-    cheaper = select(trumps == (suit == trump), lower, select(trumps, 0, ALL_RANKS))
+    cheaper = select(trumps == (suit == trump), bits.below(bit), select(trumps, 0, ALL_RANKS))
     kinds = (
         played,
         select(leads, played, 0),

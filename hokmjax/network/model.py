@@ -3,7 +3,6 @@
 import chex
 import jax
 import jax.numpy as jnp
-import numpy as np
 from flax import nnx
 
 from hokmjax.core import rng
@@ -35,15 +34,13 @@ class SuitCNN(nnx.Module):
 
     def arrays(self) -> dict[str, Dense]:
         """The weights, as NumPy plays them."""
-        return {
-            name: Dense(np.asarray(layer.kernel[...]), np.asarray(layer.bias[...]))
-            for name, layer in self.layers.items()
-        }
+        stored = nnx.to_pure_dict(nnx.state(self.layers))
+        return {name: Dense(**jax.device_get(layer)) for name, layer in stored.items()}
 
     def assign(self, arrays: dict[str, Dense]) -> None:
-        for name, layer in self.layers.items():
-            chex.assert_equal_shape([layer.kernel[...], arrays[name].kernel])
-            layer.kernel[...], layer.bias[...] = map(jnp.asarray, arrays[name])
+        chex.assert_trees_all_equal_shapes(self.arrays(), arrays)
+        stored = {name: layer._asdict() for name, layer in arrays.items()}
+        nnx.update(self.layers, jax.device_put(stored))
 
 
 class QNetwork(SuitCNN):

@@ -67,7 +67,7 @@ def _equal_choice(places: Places) -> Array:
 
 
 def by_action(places: Places, by_slot: Array) -> Array:
-    """`[..., 4, 14]` by slot to `[..., 56]` by action. Only legal actions' entries mean anything."""
+    """`[..., 4, 14]` by slot to `[..., 56]` by action. Only legal entries mean anything."""
     xp = namespace(places, by_slot)
     played = xp.take_along_axis(by_slot, _place_of(places.live, _equal_choice(places)), axis=-1)
     return xp.concatenate([played.reshape(*played.shape[:-2], DECK), by_slot[..., CALL]], axis=-1)

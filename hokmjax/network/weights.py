@@ -28,6 +28,12 @@ class Weights(NamedTuple):
     critic: Network | None  # self-play makes one, along with the policy's belief head
     recipe: dict[str, Any]  # how they were trained
 
+    @property
+    def calls_trump(self) -> bool:
+        """False if training left the call to greedy's rule."""
+        settings = self.recipe.get("settings") if isinstance(self.recipe, dict) else None
+        return not (isinstance(settings, dict) and settings.get("greedy_trump"))
+
 
 def save_weights(path: Path, weights: Weights) -> None:
     parts = {part: getattr(weights, part) for part in _SHAPES if getattr(weights, part)}

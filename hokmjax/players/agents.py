@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hokmjax.core import cards, rng
-from hokmjax.core.arrays import Array, argmax, namespace
+from hokmjax.core.arrays import Array, argmax, namespace, tree_where
 from hokmjax.core.errors import InputError
 from hokmjax.game import rules
 from hokmjax.game.state import ACTIONS, View, is_calling
-from hokmjax.network.forward import ILLEGAL
+from hokmjax.network.forward import ILLEGAL, Layers
 from hokmjax.network.inference import action_values
 from hokmjax.network.weights import load_weights
 from hokmjax.players.names import parse_name
@@ -58,6 +58,11 @@ def _by_network(layers: Any, _: Array, views: View) -> Choice:
     return Choice(argmax(values), namespace(values).where(values > ILLEGAL, values, np.nan))
 
 
+def _with_greedy_trump(layers: Any, keys: Array, views: View) -> Choice:
+    by_rule = _by_rule(greedy_policy)((), keys, views)
+    return tree_where(is_calling(views.board), by_rule, _by_network(layers, keys, views))
+
+
 def _greedy_searcher(name: str, kind: str, options: dict[str, Any]) -> Agent:
     make_plan = published.hybrid_plan if kind == "hybrid" else published.search_plan
     plan = make_plan(options["k"], options["p"], options["sign_test"])
@@ -87,7 +92,7 @@ def _guided_searcher(name: str, options: dict[str, Any]) -> Agent:
     guidance = guided.Guidance(options["tricks"], options["prior"], options["beliefs"])
     budget = options["seconds"]
 
-    def decide(params: Any, keys: Array, views: View) -> Choice:
+    def decide(params: tuple[Layers, Layers], keys: Array, views: View) -> Choice:
         deadline = time.monotonic() + (budget * len(keys) or np.inf)
         return guided.guided_search(
             *params, keys, views, plan, guidance, lambda: time.monotonic() < deadline
@@ -104,8 +109,10 @@ def make_agent(name: str) -> Agent:
             kind, _by_rule(greedy_policy if kind == "greedy" else random_policy), compiles=False
         )
     if kind == "fast":
-        layers = load_weights(options["weights"]).policy.layers
-        return Agent(name, _by_network, layers, merges_touching=True)
+        weights = load_weights(options["weights"])
+        by_rule = options["greedy_trump"] or not weights.calls_trump
+        decide = _with_greedy_trump if by_rule else _by_network
+        return Agent(name, decide, weights.policy.layers, merges_touching=True)
     return (
         _guided_searcher(name, options) if kind == "hard" else _greedy_searcher(name, kind, options)
     )

@@ -13,7 +13,7 @@ _GUIDED = {"sign_test": False, "tricks": 2, "prior": 0.012, "beliefs": True, "se
 DEFAULTS: dict[str, dict[str, Any]] = {
     "random": {},
     "greedy": {},
-    "fast": {"weights": "fast"},
+    "fast": {"weights": "fast", "greedy_trump": False},
     "hard": _TESTED | _GUIDED | {"weights": "hard"},
     "search": _GREEDY_SEARCH,
     "hybrid": _GREEDY_SEARCH | {"weights": "hybrid"},
@@ -55,7 +55,7 @@ def parse_name(name: str) -> tuple[str, dict[str, Any]]:
     kind = kind.strip().lower()
     if kind not in DEFAULTS:
         if name.lower().endswith(".npz"):
-            return "fast", {"weights": name}
+            return "fast", DEFAULTS["fast"] | {"weights": name}
         known = ", ".join(DEFAULTS)
         raise InputError(f"unknown player {name!r:.80}: choose {known} or the path of an .npz")
     options = dict(DEFAULTS[kind])

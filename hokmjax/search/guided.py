@@ -114,7 +114,7 @@ def guided_search(
     guidance: Guidance,
     in_time: Callable[[], bool] = lambda: True,
 ) -> Choice:
-    """Races the legal actions of a flat batch against the network's own. Touching cards run as one."""
+    """Races the legal actions of a flat batch against the network's own. Equals run as one."""
     xp, legal = namespace(keys, views), rules.legal_mask(views)
     clues, places = read_clues(views), find_places(views)
     belief, equals = opinion(policy, views, clues, places), equal_actions(places)

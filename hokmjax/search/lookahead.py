@@ -9,7 +9,7 @@ from hokmjax.search.greedy import greedy_card
 from hokmjax.search.rollouts import finish_greedily
 
 MAX_DEPTH = 3
-OPTION_LANES = 1024
+OPTION_LANES = 2080
 
 
 def _legal(deal: Deal, board: Board) -> cards.Cards:
@@ -31,7 +31,7 @@ def _until_choice(deal: Deal, board: Board, team: Array) -> Board:
 
 
 def best_margin(deal: Deal, board: Board, team: Array, depth: int) -> Array:
-    """A flat batch's lead in tricks at the end, `int16`, if the team's next `depth` choices are best.
+    """A flat batch's final lead in tricks, `int16`, if the team's next `depth` choices are best.
 
     The search for a better choice ends at one that wins the hand.
     """

@@ -15,7 +15,7 @@ from hokmjax.search import race
 from hokmjax.search.lookahead import MAX_DEPTH, after_action, best_margin
 
 HYBRID_ROUNDS = 6
-SCORER_LANES = 1536
+SCORER_LANES = 4096
 
 
 class Choice(NamedTuple):

@@ -43,14 +43,14 @@ class Field(NamedTuple):
 
 class _Tally(NamedTuple):
     alive: Array  # bool[D, C]
-    count: Array  # float32[D, 1], the worlds in which the living were scored
+    worlds: Array  # float32[D, 1], the worlds in which the living were scored
     merits: Array  # float32[D, C], summed over those worlds
     products: Array  # float32[D, C, C], the sums of merit times merit
     chances: Array  # float32[D, C]
 
 
 def line_up(wanted: Array, preference: Array, baseline: Array, bonus: Array) -> Field:
-    """The field of the wanted actions, all given as `[D, 56]`, in order of preference, then of id."""
+    """The field of the wanted actions, all given as `[D, 56]`, by preference and then by id."""
     xp = namespace(wanted, preference, baseline)
     is_baseline = xp.arange(wanted.shape[-1]) == baseline[:, None]
     rank = xp.where(wanted, xp.where(is_baseline, -np.inf, -preference), np.inf)
@@ -83,21 +83,21 @@ def score_round(
 def _standing(tally: _Tally, field: Field) -> tuple[Array, Array]:
     """Each candidate's mean merit with its bonus, and the leader among the living."""
     xp = namespace(tally)
-    means = tally.merits / xp.maximum(tally.count, 1) + field.bonus
+    means = tally.merits / xp.maximum(tally.worlds, 1) + field.bonus
     return means, xp.where(tally.alive, means, -np.inf).argmax(axis=-1)
 
 
 def _drop_trailing(tally: _Tally, field: Field) -> Array:
     """Who stays alive: by the paired difference from the leader. The baseline always does."""
-    xp, count = namespace(tally), tally.count
+    xp, count = namespace(tally), tally.worlds
     means, leader = _standing(tally, field)
     squares = xp.diagonal(tally.products, axis1=-2, axis2=-1)
     with_leader = along(tally.products, xp.repeat(leader[:, None], CANDIDATES, axis=-1))
     gap = along(tally.merits, leader)[:, None] - tally.merits
-    spread_ = (
+    scatter = (
         along(squares, leader)[:, None] + squares - 2 * with_leader - gap**2 / xp.maximum(count, 1)
     )
-    error = xp.sqrt(xp.maximum(spread_, 0) / xp.maximum(count * (count - 1), 1))
+    error = xp.sqrt(xp.maximum(scatter, 0) / xp.maximum(count * (count - 1), 1))
     trails = (along(means, leader)[:, None] - means > STANDARD_ERRORS * error) & (count > 1)
     return tally.alive & (~trails | (xp.arange(CANDIDATES) == 0))
 
@@ -132,7 +132,7 @@ def race(
             score, worlds, field.actions, tally.alive & runs, plan, number
         )
         added = runs.astype(xp.float32) * plan.worlds
-        count = tally.count + added
+        count = tally.worlds + added
         moves = (chances.sum(axis=-1) - added * tally.chances) / count
         # A dropped candidate keeps its distance from the baseline, which new worlds go on refining.
         chances = tally.chances + xp.where(tally.alive, moves, moves[:, :1])

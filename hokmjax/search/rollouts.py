@@ -73,13 +73,13 @@ def _finish_by_policy(state: State, policy: Policy, key: Array) -> Board:
             )
         import jax
 
-        return jax.vmap(policy)(jax.random.wrap_key_data(keys), views)
+        return jax.vmap(policy)(jax.random.wrap_key_data(xp.asarray(keys)), views)
 
     def choose(state: State) -> tuple[State, Array]:
         move = state.board.count + ~is_calling(state.board)
         return state, act(rng.fold(key, move), observe(state))
 
-    def unfinished(carry: tuple[State, Array]) -> Array:
+    def unfinished(carry: tuple[State, Array]) -> loops.Truth:
         return ~rules.hand_over(carry[0]).all()
 
     return loops.repeat_while(unfinished, lambda c: choose(rules.step(*c)), choose(state))[0].board
@@ -108,10 +108,10 @@ def rollout(state: State, policy: Policy | None = None, key: "Array | None" = No
 
     Args:
         state: where to start, before or after the trump call.
-        policy: plays all four seats, from a key and one view. The default is greedy, on a fast path.
+        policy: plays all four seats, from a key and one view. By default, a fast greedy.
         key: one key for the policy's randomness. It is mixed with each world's own key.
     """
-    batch = state.hakem.shape
+    batch, state = state.hakem.shape, tree_map(namespace(state, key).asarray, state)
 
     def finish(state: State) -> tuple[Array, Array]:
         if policy is not None:

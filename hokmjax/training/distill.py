@@ -19,7 +19,7 @@ from hokmjax.network.forward import ILLEGAL
 from hokmjax.network.model import QNetwork, flax_rngs
 from hokmjax.network.weights import load_weights
 from hokmjax.training.labels import make_labels
-from hokmjax.training.optimizer import descend, make_optimizer, rate_at
+from hokmjax.training.optimizer import descend, prepare, rate_at
 from hokmjax.training.settings import Training
 from hokmjax.training.shards import read_shards
 
@@ -69,12 +69,12 @@ class DistillTrainer:
         model = QNetwork(config.net, rngs=flax_rngs(config.seed))
         if start:
             model.assign(start.layers)
-        self.graph, params = nnx.split(nnx.Dict(policy=model))
-        params = nnx.to_pure_dict(params)
-        self.optimizer = make_optimizer(config.optimizer, config.weight_decay)
-        self.start = {"params": params, "optimizer": self.optimizer.init(params)}
+        self.graph, self.optimizer, self.start = prepare(config, policy=model)
         self.key = rng.fold(rng.make_key(config.seed), rng.TRAINING)
-        self.stored, self.held_out = self._split_shards(root) if config.labels else (None, None)
+        self.stored: Examples | None = None
+        self.held_out: Examples | None = None
+        if config.labels:
+            self.stored, self.held_out = self._split_shards(root)
         self.compiled_step = compiled(chex.assert_max_traces(self._step, n=1))
         self._measure = compiled(self._metrics)
 
@@ -99,14 +99,14 @@ class DistillTrainer:
 
     def _step(self, state: dict[str, Any], number: Array, stored: Examples | None) -> tuple:
         config = self.config
-        key = jax.random.wrap_key_data(rng.fold(rng.fold(self.key, 0), number))
+        key = jax.random.wrap_key_data(jnp.asarray(rng.fold(rng.fold(self.key, 0), number)))
         if stored is None:
             fresh = self._fresh(1, number, config.batch, self._model(state["params"]).layers)
             examples = take(fresh, jax.random.permutation(key, config.batch))
         else:
             examples = take(stored, jax.random.randint(key, (config.batch,), 0, len(stored.values)))
 
-        def update(carry: tuple, minibatch: Examples) -> tuple[tuple, Array]:
+        def update(carry: tuple[Any, Any], minibatch: Examples) -> tuple[tuple, Array]:
             def loss(params: Any) -> Array:
                 return distillation_loss(self._model(params)(minibatch.views), minibatch, config)
 
@@ -130,7 +130,7 @@ class DistillTrainer:
         }
 
     def validate(self, state: dict[str, Any]) -> dict[str, Array]:
-        """On held-out deals: the loss, the value lost by the network's choices, and how often none is."""
+        """On held-out deals: the loss, the value that the choices lose, and how often none."""
         if self.held_out is None:
             count = min(VALIDATION_SIZE, self.config.batch)
             self.held_out = compiled(lambda: self._fresh(2, jnp.int32(0), count, None))()

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from hokmjax.core import cards, loops, rng, tricks
 from hokmjax.core.arrays import Array, reshape, take
 from hokmjax.game import rules
-from hokmjax.game.state import ACTIONS, View, is_calling
+from hokmjax.game.state import ACTIONS, State, View, is_calling
 from hokmjax.network.clues import read_clues
 from hokmjax.network.forward import Layers
 from hokmjax.search import continuation
@@ -34,7 +34,7 @@ def _decisions(keys: Array, layers: Layers | None, explore: float) -> tuple[View
     Team 0 is the network, if any, with random moves mixed in. Team 1 is greedy, as in the rollouts.
     """
 
-    def move(carry: tuple, number: Array) -> tuple[tuple, tuple[View, Array]]:
+    def move(carry: tuple[State, Array], number: Array) -> tuple[tuple, tuple[View, Array]]:
         turn, move_keys = continuation.next_turn(*carry), rng.fold(keys, 1 + number)
         view = turn.view
         own = (view.seat & 1) == 0

@@ -5,6 +5,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import optax
+from flax import nnx
 
 from hokmjax.core.arrays import Array
 from hokmjax.training.settings import Learning
@@ -17,13 +18,23 @@ def rate_at(config: Learning, step: Array) -> Array:
     return config.learning_rate * jnp.minimum((step + 1) / WARM_UP, 1 - step / config.steps)
 
 
-def make_optimizer(name: str, weight_decay: float) -> optax.GradientTransformation:
+def _make_optimizer(name: str, weight_decay: float) -> optax.GradientTransformation:
     """Steps of unit rate: `descend` scales them, so that schedules follow a run's own steps."""
     if name == "adam":
         rule = optax.adamw(1.0, b2=0.99, weight_decay=weight_decay)
     else:  # with updates of the same size as Adam's, so that one rate suits both
         rule = optax.contrib.muon(1.0, beta=0.9, weight_decay=weight_decay, consistent_rms=0.2)
     return optax.chain(optax.clip_by_global_norm(1.0), rule)
+
+
+def prepare(
+    config: Learning, **models: nnx.Module
+) -> tuple[nnx.GraphDef, optax.GradientTransformation, dict[str, Any]]:
+    """The models' structure, their optimiser, and the state that a run starts from."""
+    graph, variables = nnx.split(nnx.Dict(models))
+    params = nnx.to_pure_dict(variables)
+    optimizer = _make_optimizer(config.optimizer, config.weight_decay)
+    return graph, optimizer, {"params": params, "optimizer": optimizer.init(params)}
 
 
 def descend(

@@ -31,7 +31,7 @@ def lambda_returns(experience: Experience, trace_decay: float) -> Targets:
     made, sign, decisions = experience.made, experience.sign, experience.decisions
     opinions = jnp.stack([decisions.value, 2 * decisions.win - 1]).reshape(2, *made.shape) * sign
 
-    def earlier(later: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+    def earlier(later: jax.Array, step: tuple) -> tuple[jax.Array, jax.Array]:
         made, opinion = step
         return jnp.where(made, opinion + trace_decay * (later - opinion), later), later
 

@@ -18,7 +18,7 @@ from hokmjax.network.model import Critic, QNetwork, flax_rngs
 from hokmjax.network.weights import load_weights
 from hokmjax.search.greedy import greedy_policy
 from hokmjax.training.experience import FIRST_RIVAL, GREEDY, LEARNER, play_hands
-from hokmjax.training.optimizer import descend, make_optimizer, rate_at
+from hokmjax.training.optimizer import descend, prepare, rate_at
 from hokmjax.training.ppo import PARTS, lambda_returns, ppo_losses
 from hokmjax.training.settings import SelfPlay
 
@@ -62,10 +62,8 @@ class SelfPlayTrainer:
             policy.assign(start.policy.layers)
         if start and start.critic:
             critic.assign(start.critic.layers)
-        self.graph, params = nnx.split(nnx.Dict(policy=policy, critic=critic))
-        params = nnx.to_pure_dict(params)
-        self.optimizer = make_optimizer(config.optimizer, config.weight_decay)
-        self.start = {"params": params, "optimizer": self.optimizer.init(params), "rival": params}
+        self.graph, self.optimizer, self.start = prepare(config, policy=policy, critic=critic)
+        self.start["rival"] = self.start["params"]
         self.rivals = [load_weights(source).policy.layers for source in config.rivals]
         self.step = compiled(self._step)
 

@@ -75,10 +75,10 @@ class Training(Learning):
     """Batches of labels to learn from. The learning rate falls to zero over them."""
     learning_rate: float = 5e-3
     labels: tuple[str, ...] = ()
-    """Folders that `label` wrote. With none, each batch is labelled afresh from the network's play."""
+    """Folders that `label` wrote. With none, each batch is fresh from the network's play."""
     teacher: Annotated[Teacher, _FLAT] = Teacher()
     objective: Literal["regression", "soft"] = "regression"
-    """Fit the values, centred on each decision; or softmax(values / temperature) where they differ."""
+    """Fit the centred values; or softmax(values / temperature), on decisions where they differ."""
     temperature: float | None = None
     """Of the soft targets. By default one over the square root of K."""
     batch: int = 4096
