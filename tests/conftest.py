@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import pytest
+
+from hokmjax.cli.main import main
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "referee.py").exists():
+        pytest.skip("the independent referee and its data are not beside this checkout")
+    return folder
+
+
+@pytest.fixture
+def refusal(capsys):
+    """Runs a command that must be refused, and returns its one line of complaint."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, arguments)))
+        out, err = capsys.readouterr()
+        assert (stop.value.code, out, err.count("\n")) == (2, "", 1), err
+        return err
+
+    return run

@@ -1,0 +1,80 @@
+import ast
+import re
+import subprocess
+import sys
+
+import jax
+import numpy as np
+import pytest
+
+import hokmjax
+from hokmjax.core.arrays import take
+from hokmjax.network.forward import Architecture
+from hokmjax.players.agents import make_agent
+from hokmjax.training.distill import DistillTrainer
+from hokmjax.training.selfplay import SelfPlayTrainer
+from hokmjax.training.settings import SelfPlay, Training
+from tests.helpers import ROOT, keys, random_positions
+
+LAYERS = ["core", "game", "network", "search", "players", "arena", "training", "web", "cli"]
+SMALL = Architecture(width=8, depth=1)
+
+
+def test_imports_point_down_the_layers_only():
+    checked = 0
+    for path in (ROOT / "hokmjax").glob("*/**/*.py"):
+        layer = LAYERS.index(path.relative_to(ROOT).parts[1])
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("hokmjax."):
+                assert LAYERS.index(node.module.split(".")[1]) <= layer, (
+                    f"{path} imports {node.module}"
+                )
+                checked += 1
+    assert checked > 100
+
+
+def test_importing_and_playing_load_nothing_but_numpy():
+    code = (
+        "import sys, hokmjax; hokmjax.load_player('fast').call_trump(range(5)); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split()
+    assert "numpy" in loaded
+    assert not {"jax", "flax", "chex", "optax", "tyro", "rich", "matplotlib"} & set(loaded)
+
+
+def rollouts():
+    return hokmjax.rollout, hokmjax.init(keys(8192))
+
+
+def searcher(name):
+    agent = make_agent(name)
+    return agent.decide, agent.params, keys(4), take(hokmjax.observe(random_positions()), slice(4))
+
+
+def distillation():
+    trainer = DistillTrainer(Training(net=SMALL, batch=64, minibatch=32))
+    return trainer._step, trainer.start, np.int32(0), None
+
+
+def self_play():
+    trainer = SelfPlayTrainer(SelfPlay(net=SMALL, critic=SMALL, hands=16, minibatch=32))
+    return trainer._step, trainer.start, np.int32(0)
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        rollouts,
+        lambda: searcher("hybrid:k=12"),
+        lambda: searcher("hard:k=16"),
+        distillation,
+        self_play,
+    ],
+    ids=["rollouts", "hybrid", "hard", "distillation", "self-play"],
+)
+def test_it_lowers_for_cuda_with_no_callbacks_or_doubles(job):
+    function, *arguments = job()
+    text = jax.export.export(jax.jit(function), platforms=["cuda"])(*arguments).mlir_module()
+    assert "stablehlo.while" in text
+    assert "callback" not in "".join(re.findall(r"custom_call @\w+", text))
+    assert not re.search(r"[<x]f64>", text)
