@@ -1,10 +1,13 @@
 """Refusals, and the one shape in which every error reaches a client: `{"detail": "why"}`."""
 
+import sqlite3
+
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from hokmjax.core.errors import InputError
+from hokmjax.core.files import reason
 
 
 class Refusal(InputError):
@@ -24,6 +27,10 @@ def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(InputError)
     async def refused(_: Request, error: InputError) -> JSONResponse:
         return error_response(error.status if isinstance(error, Refusal) else 422, str(error))
+
+    @app.exception_handler(sqlite3.Error)
+    async def unstored(_: Request, error: sqlite3.Error) -> JSONResponse:
+        return error_response(503, f"the database failed, and nothing changed: {reason(error)}")
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:

@@ -46,7 +46,7 @@ function scoreSheet(game, teams) {
         ]
       : h("p.note", {}, t("noHandsYet")),
     h("p.note", {}, t(`${game.scoring}Note`)),
-    game.seed !== null && h("p.note", {}, t("seed"), " ", h("code", {}, String(game.seed))),
+    game.seed !== null && h("p.note", {}, t("seed"), " ", h("b", {}, number(game.seed))),
   );
 }
 

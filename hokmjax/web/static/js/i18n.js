@@ -3,7 +3,8 @@ import fa from "./fa.js";
 import { settings } from "./settings.js";
 
 const LANGUAGES = { en, fa };
-const FORMATS = { en: new Intl.NumberFormat("en"), fa: new Intl.NumberFormat("fa") };
+const digits = (code) => new Intl.NumberFormat(code, { useGrouping: false });
+const FORMATS = { en: digits("en"), fa: digits("fa") };
 
 export const number = (value) => FORMATS[settings.language].format(value);
 

@@ -51,7 +51,8 @@ function drawFrame(gameBehind) {
 /** Fetches what an address needs, and returns a function that builds its screen, if it has one. */
 async function load(id, reviewed, inFile) {
   const review = (hands, n, path, title) =>
-    hands?.[n - 1] && (() => new ReviewScreen({ hands, index: n - 1, path, title }));
+    hands?.[n - 1] &&
+    (() => new ReviewScreen({ hands, index: n - 1, path, title, isFile: Boolean(inFile) }));
   if (inFile) return review(opened.hands, inFile, "#/file/", opened.name);
   if (reviewed)
     return review(await handsOfGame(id), reviewed, `#/game/${id}/review/`, t("thisMatch"));

@@ -71,14 +71,16 @@ export class ReviewScreen {
   };
   shortcuts = { ArrowLeft: "previous", ArrowRight: "next", Home: "first", End: "end" };
 
-  /** `source` has the `hands`, the `index` of one, the `path` before its number, and a `title`. */
+  /** `source` has the `hands`, the `index` of one, the `path` before its number, `title` and `isFile`. */
   constructor(source) {
     this.#source = source;
     this.#hand = source.hands[source.index];
     const tools = Object.values(this.#tools).map(({ element }) => element);
     const toolbar = h(".toolbar.replay", { dir: "ltr" }, this.#slider, tools);
     const { summary, verdict, costly, tricks } = this.#panels;
-    const aside = h("aside", {}, summary, costly, verdict, tricks, this.#sourcePanel());
+    const aside = h("aside", {}, summary, costly, verdict, tricks);
+    // Whoever opens a file has first to choose a hand and a seat.
+    aside[source.isFile ? "prepend" : "append"](this.#sourcePanel());
     this.element = h(".room", {}, h(".stage", {}, this.#table.elements, toolbar), aside);
     this.#judge(this.#firstSeat);
   }
