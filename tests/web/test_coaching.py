@@ -1,0 +1,58 @@
+import pytest
+
+from hokmjax import load_player, observe
+from hokmjax.arena.match import Match, legal_actions
+from hokmjax.core.cards import to_ids
+from hokmjax.game.records import hand_record
+from hokmjax.game.state import View
+from hokmjax.players.coaching import rematch, review
+
+greedy = load_player("greedy").act
+
+
+@pytest.fixture(scope="module")
+def record():
+    match = Match.start(["greedy"] * 4, "kot", 1)
+    while match.mover:
+        match = match.play(greedy(observe(match.state)))
+    return match.results[0].record
+
+
+def judge_preferring_high_ids(gap):
+    def analyse(view):
+        *others, best = legal_actions(view)
+        return best, dict.fromkeys(others, 0.5 - gap) | {best: 0.5}
+
+    return analyse
+
+
+@pytest.mark.parametrize(("gap", "is_costly"), [(0.02, False), (0.2, True)])
+def test_only_a_clear_loss_is_costly(record, gap, is_costly):
+    verdicts = review(record, 0, judge_preferring_high_ids(gap))
+    assert {verdict.action == verdict.best for verdict in verdicts} == {True, False}
+    for verdict in verdicts:
+        differs = verdict.action != verdict.best
+        assert verdict.cost == pytest.approx(gap * differs)
+        assert verdict.costly == (is_costly and differs)
+
+
+def test_the_judge_sees_what_the_seat_saw_and_no_forced_move(record):
+    views = []
+    verdicts = review(record, 0, lambda v: views.append(v) or judge_preferring_high_ids(0)(v))
+    assert all(type(view) is View and len(legal_actions(view)) > 1 for view in views)
+    assert to_ids(views[0].hand) == record["first_five"]
+    for view, verdict in zip(views[1:], verdicts[1:], strict=True):
+        before = record["plays"][: verdict.move - 1]
+        assert to_ids(view.board.gone) == sorted(before)
+        assert set(to_ids(view.hand)) == set(record["hands"][0]) - set(before)
+
+
+def test_a_rematch_follows_the_record_until_its_seat_departs_from_it(record):
+    def lowest(view):
+        return legal_actions(view)[0]
+
+    same = rematch(record, 1, [lowest, greedy, lowest, lowest])
+    assert hand_record(same, record["players"], 0) == record
+    other = hand_record(rematch(record, 1, [greedy, lowest, greedy, greedy]), record["players"], 0)
+    parting = next(b for a, b in zip(record["plays"], other["plays"], strict=False) if a != b)
+    assert other["hands"] == record["hands"] and parting in record["hands"][1]
