@@ -1,0 +1,15 @@
+# The table alone: NumPy and a web server, without JAX.
+FROM python:3.11-slim
+
+COPY . /src
+RUN pip install --no-cache-dir "numpy>=2.1" "fastapi>=0.115" "uvicorn>=0.30" "tyro>=1.0" \
+    && pip install --no-cache-dir --no-deps /src \
+    && useradd --system table \
+    && install -d -o table /data
+
+USER table
+ENV HOKMJAX_HOST=0.0.0.0 HOKMJAX_PORT=8025 HOKMJAX_DB=/data/hokmjax.db
+VOLUME /data
+EXPOSE 8025
+HEALTHCHECK CMD python -c "import urllib.request as r; r.urlopen('http://127.0.0.1:$HOKMJAX_PORT/health')"
+CMD ["hokmjax", "web"]
