@@ -1,0 +1,87 @@
+"""Plain blunders per 1,000 card decisions, in a player's ordinary play against itself.
+
+They are judged by rule, from the player's own view. A card that breaks a rule is now and then
+right, as when a seat overtakes to gain the lead, so the count errs on the high side.
+"""
+
+from collections import Counter
+from functools import partial
+from typing import Any
+
+import numpy as np
+from figures import measure
+
+import hokmjax
+from hokmjax.arena import statistics, table
+from hokmjax.arena.duel import seat_player
+from hokmjax.core import rng
+from hokmjax.core.arrays import take
+from hokmjax.game.positions import question_of
+
+
+def blunder(asked: dict[str, Any], options: list[int], own_tricks: int, card: int) -> str | None:
+    hand, plays, trump = asked["hand"], asked["plays"], asked["trump"]
+    trick = plays[len(plays) - len(plays) % 4 :]
+    unseen = set(range(52)) - {*hand, *plays}
+
+    def power(c: int) -> tuple[bool, bool, int]:
+        return c // 13 == trump, c // 13 == (trick or [c])[0] // 13, c % 13
+
+    def is_master(c: int) -> bool:
+        return not any(other // 13 == c // 13 and other > c for other in unseen)
+
+    def is_sure(c: int) -> bool:
+        return len(trick) == 3 or (c // 13 == trump and is_master(c))
+
+    best = max(trick, key=power, default=None)
+    partners = len(trick) >= 2 and best == trick[-2]
+    winners = [c for c in options if best is None or power(c) > power(best)]
+    partner_is_sure = partners and is_sure(best)
+    if own_tricks == 6 and not partner_is_sure:
+        sure = [c for c in winners if is_sure(c)]
+        if sure:
+            return None if card in sure else "misses a certain seventh trick"
+    losers = [c for c in options if c not in winners]
+    if partner_is_sure and card in winners:
+        spare = [c for c in losers if not is_master(c)]
+        return "ruffs or overtakes partner's sure winner" if spare and own_tricks < 6 else None
+    if len(trick) == 3 and card in winners and own_tricks < 6:
+        dear = any(min(winners) < other < card for other in unseen)
+        return "wins dearly in last seat" if dear else None
+    # The last cards of a suit are no masters while another seat may still ruff them.
+    suits_out = {other // 13 for other in unseen}
+    useful = is_master(card) and (card // 13 in suits_out | {trump} or trump not in suits_out)
+    if card in losers and useful and not (partner_is_sure and own_tricks == 6):
+        cheap = [
+            c for c in losers if not is_master(c) and (c // 13 != trump or card // 13 == trump)
+        ]
+        return "throws a master" if cheap else None
+    return None
+
+
+def count(name: str, deals: int) -> dict[str, Any]:
+    kinds, faults, decisions = Counter(), np.zeros(deals), np.zeros(deals)
+
+    def watch(state: hokmjax.State, actions: np.ndarray) -> None:
+        views = hokmjax.observe(state)
+        legal = hokmjax.legal_mask(views)[:, :52]
+        for game in np.flatnonzero(legal.sum(axis=-1) > 1):
+            view, options = take(views, game), np.flatnonzero(legal[game]).tolist()
+            own_tricks = int(view.board.tricks[view.seat % 2])
+            decisions[game] += 1
+            if kind := blunder(question_of(view), options, own_tricks, int(actions[game])):
+                kinds[kind] += 1
+                faults[game] += 1
+
+    key = hokmjax.make_key(1005)
+    start, seats = hokmjax.init(rng.split(key, deals)), np.zeros((deals, 4), int)
+    table.play_hand(start, [seat_player(name)], seats, key, watch)
+    share, interval = statistics.rate(faults, decisions)
+    per_1000 = {"per_1000": 1e3 * share, "ci": [1e3 * end for end in interval]}
+    return per_1000 | {"decisions": int(decisions.sum()), "kinds": dict(kinds)}
+
+
+DEALS = {"random": 300, "greedy": 1000, "search:k=384": 300, "fast": 2000, "hard": 200}
+
+if __name__ == "__main__":
+    measure("blunders", {name: partial(count, name, deals) for name, deals in DEALS.items()})

@@ -1,0 +1,28 @@
+"""The published ladder and its plot."""
+
+from typing import Any
+
+from figures import RESULTS, measure
+
+from hokmjax.arena.ladder import as_table, play_ladder, plot_ratings
+
+PLAYERS = (
+    "random",
+    "greedy",
+    "search:k=48",
+    "fast:weights=hybrid",
+    "hybrid:k=48,baseline=network",
+    "fast",
+    "hard:k=48",
+)
+
+
+def ladder() -> dict[str, Any]:
+    result = play_ladder(PLAYERS, deals=512, seed=1004, folder=None)
+    plot_ratings(result, RESULTS.parent.parent / "docs" / "images" / "ladder.png")
+    print(as_table(result))
+    return result
+
+
+if __name__ == "__main__":
+    measure("ladder", {"ladder": ladder})

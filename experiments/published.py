@@ -1,0 +1,13 @@
+"""DeepHokm's published recipe against greedy: `search`, `hybrid`, and the network alone."""
+
+from figures import duel, measure
+
+MATCHES = {48: 1000, 384: 400, 3072: 400}
+PLAYERS = ("search:k={}", "hybrid:k={}", "hybrid:k={},baseline=network")
+
+if __name__ == "__main__":
+    names = {player.format(k): n for k, n in MATCHES.items() for player in PLAYERS}
+    names["fast:weights=hybrid"] = 10_000
+    measure(
+        "published", {name: duel(name, "greedy", matches=n, seed=1002) for name, n in names.items()}
+    )

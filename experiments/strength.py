@@ -1,0 +1,30 @@
+"""How `fast` and `hard` fare against each other and against every other kind of player.
+
+reference.npz comes from train_reference.sh, and response.npz from train_response.sh.
+"""
+
+import contextlib
+
+from figures import RESULTS, duel, measure
+
+SEED = 1003
+ROWS = {
+    "fast v greedy": duel("fast", "greedy", matches=20_000, seed=SEED),
+    "hard v greedy": duel("hard", "greedy", matches=600, seed=SEED),
+    "hard:k=96 v fast": duel("hard:k=96", "fast", deals=3000, seed=SEED),
+    "fast v search:k=3072": duel("fast", "search:k=3072", deals=2000, seed=SEED),
+    "fast v the hybrid network": duel("fast", "fast:weights=hybrid", deals=20_000, seed=SEED),
+    "fast v the reference": duel("fast", "reference.npz", deals=20_000, seed=SEED),
+    "a best response v fast": duel("response.npz", "fast", deals=20_000, seed=SEED),
+    "fast v greedy under kot": duel("fast", "greedy", matches=4000, seed=SEED, scoring="kot"),
+}
+for label, name in [
+    ("fast", "fast"),
+    ("the hybrid network", "fast:weights=hybrid"),
+    ("the reference", "reference.npz"),
+]:
+    ROWS[f"{label} beside greedy"] = duel(name, "greedy", partner="greedy", deals=10_000, seed=SEED)
+
+if __name__ == "__main__":
+    with contextlib.chdir(RESULTS):
+        measure("strength", ROWS)
