@@ -6,7 +6,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from hokmjax.core.arrays import Array, Tree, leaves, namespace, take, tree_map
+from hokmjax.core.arrays import Array, Tree, leaves, namespace, tree_map
 
 Output = TypeVar("Output")
 Truth: TypeAlias = "Array | np.bool_"
@@ -121,8 +121,10 @@ def off_stride(function: Callable[[Tree], Output], batch: Tree) -> Output:
     xp, shape = namespace(batch), next(leaves(batch)).shape
     if xp is np or len(shape) != 1 or shape[0] % 512:
         return function(batch)
-    padded = tree_map(lambda leaf: xp.concatenate([leaf, leaf[:32]]), batch)
-    return take(function(padded), slice(shape[0]))
+    # Either end will do for the padding. Given a fixed one, XLA would copy without vectors.
+    start = (next(leaves(batch))[0].astype(xp.int32) & 1) * 32
+    padded = tree_map(lambda a: put_window(xp.full(len(a) + 32, a[0]), start, a), batch)
+    return tree_map(lambda a: window(a, start, shape[0]), function(padded))
 
 
 def packed(
