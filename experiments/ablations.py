@@ -53,8 +53,8 @@ ROWS = {
         "fast:greedy_trump=true", "fast", deals=20_000, seed=SEED
     ),
     # The seed and size of strength.py's "hard:k=96 v fast", which these two are read against.
-    "hard without beliefs": duel("hard:k=96,beliefs=false", "fast", deals=3000, seed=1003),
-    "hard with the sign test": duel("hard:k=96,sign_test=true", "fast", deals=3000, seed=1003),
+    "hard without beliefs": duel("hard:k=96,beliefs=false", "fast", deals=2000, seed=1003),
+    "hard with the sign test": duel("hard:k=96,sign_test=true", "fast", deals=2000, seed=1003),
 }
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from figures import duel, measure
 
-MATCHES = {48: 1000, 384: 400, 3072: 400}
+MATCHES = {48: 600, 384: 400, 3072: 400}
 PLAYERS = ("search:k={}", "hybrid:k={}", "hybrid:k={},baseline=network")
 
 if __name__ == "__main__":

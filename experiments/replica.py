@@ -2,7 +2,7 @@
 
 from figures import duel, measure
 
-DEALS = {48: 10_000, 384: 4000, 3072: 1500}
+DEALS = {48: 8000, 384: 3000, 3072: 1000}
 
 if __name__ == "__main__":
     rows = {

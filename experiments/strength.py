@@ -9,9 +9,9 @@ from figures import RESULTS, duel, measure
 
 SEED = 1003
 ROWS = {
-    "fast v greedy": duel("fast", "greedy", matches=20_000, seed=SEED),
-    "hard v greedy": duel("hard", "greedy", matches=600, seed=SEED),
-    "hard:k=96 v fast": duel("hard:k=96", "fast", deals=3000, seed=SEED),
+    "fast v greedy": duel("fast", "greedy", matches=10_000, seed=SEED),
+    "hard v greedy": duel("hard", "greedy", matches=400, seed=SEED),
+    "hard:k=96 v fast": duel("hard:k=96", "fast", deals=2000, seed=SEED),
     "fast v search:k=3072": duel("fast", "search:k=3072", deals=2000, seed=SEED),
     "fast v the hybrid network": duel("fast", "fast:weights=hybrid", deals=20_000, seed=SEED),
     "fast v the reference": duel("fast", "reference.npz", deals=20_000, seed=SEED),

@@ -55,6 +55,8 @@ def test_a_function_of_a_view_takes_a_seat_beside_a_partner():
     assert result["hand_win_rate"] < 0.5
     with pytest.raises(InputError, match="illegal"):
         play_arena(lambda view: 0, "greedy", deals=2)
+    with pytest.raises(InputError, match="one action as an integer"):
+        play_arena(lambda view: None, hokmjax.load_player("greedy"), deals=2)
 
 
 def test_a_long_run_resumes_with_only_the_missing_batch(tmp_path, monkeypatch):

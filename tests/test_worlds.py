@@ -106,3 +106,9 @@ def test_worlds_are_the_same_on_both_back_ends_and_for_any_k():
     compiled = jax.jit(jax.vmap(lambda key, view: hokmjax.sample_worlds(key, view, 16)))
     more = hokmjax.sample_worlds(view_keys, views, 40)
     assert_same(compiled(view_keys, views), take(more, (slice(None), slice(16))))
+
+
+@pytest.mark.parametrize("bad", [{"k": 0}, {"k": 10**12}, {"k": 1, "weights": np.ones((3, 52))}])
+def test_an_absurd_request_is_refused(bad):
+    with pytest.raises(hokmjax.InputError, match="must"):
+        hokmjax.sample_worlds(KEY, hokmjax.observe(suit_each()), **bad)

@@ -20,12 +20,13 @@ from hokmjax.core.runs import claim
 from hokmjax.game import records, rules
 from hokmjax.players.agents import make_agent
 from hokmjax.players.batched import BatchedPlayer, Bot, bot_agent
+from hokmjax.players.player import Player
 
 MAX_GAMES = 10**8
 BATCH_KIND = "hokmjax arena results"
 BATCH_FORMAT = 1
 
-Entrant: TypeAlias = "str | os.PathLike[str] | Bot | BatchedPlayer"
+Entrant: TypeAlias = "str | os.PathLike[str] | Player | Bot | BatchedPlayer"
 
 
 class Tally(NamedTuple):
@@ -53,6 +54,8 @@ class Duel(NamedTuple):
 def seat_player(entrant: Entrant) -> BatchedPlayer:
     if isinstance(entrant, BatchedPlayer):
         return entrant
+    if isinstance(entrant, Player):
+        return BatchedPlayer(entrant._agent)
     return BatchedPlayer(
         bot_agent(entrant) if callable(entrant) else make_agent(os.fspath(entrant))
     )
@@ -147,7 +150,7 @@ def play_arena(
     """Plays team `a` against team `b` on mirrored cards, and returns `a`'s rates with intervals.
 
     Args:
-        a, b: players' names, or functions from one view to one action.
+        a, b: players or their names, or functions from one view to one action.
         matches: the number of whole matches, an even one: each is played from both sides.
         deals: or else the number of single deals, each played twice.
         seed: of the cards and of the players' randomness.

@@ -5,11 +5,13 @@ import numpy as np
 from hokmjax.core import cards, dealing, loops, rng, tricks
 from hokmjax.core.arrays import Array, namespace, select, spread, tree_where, word
 from hokmjax.core.bits import RANKS
-from hokmjax.core.cards import SUITS, Cards, bit_of, suit_of
+from hokmjax.core.cards import DECK, SUITS, Cards, bit_of, suit_of
+from hokmjax.core.errors import InputError, require_range
 from hokmjax.core.tricks import Deal
 from hokmjax.game.state import State, View, by_trick, is_calling, seats_from_viewer
 
 MAX_WORLDS = 100_000  # for one decision of a search
+MAX_SAMPLE = 10_000_000  # for one view in one call, at about 250 bytes a world
 
 
 def unseen_cards(view: View) -> Cards:
@@ -61,12 +63,15 @@ def sample_worlds(key: Array, view: View, k: int, weights: "Array | None" = None
     Args:
         key: one key for each view. World `i` depends on the key and on `i`, not on `k`.
         view: one view or a batch. Before the trump call it must be the hakem's.
-        k: the number of worlds.
+        k: the number of worlds, up to ten million.
         weights: optional `float[52, 3]`, for each card and each of the three seats after the
             viewer's. A world's chance is then proportional to the product of its cards' weights.
             They are ignored before the trump call, when there is no evidence to weigh.
     """
-    xp = namespace(key, view)
+    require_range("k", k, 1, MAX_SAMPLE)
+    if weights is not None and np.shape(weights)[-2:] != (DECK, 3):
+        raise InputError(f"weights must have the shape [..., 52, 3], not {list(np.shape(weights))}")
+    xp = namespace(key, view, weights)
     keys = rng.split(xp.asarray(rng.key_data(key)), k)
     views = spread(view, view.seat.shape, k)
     calling = is_calling(views.board)

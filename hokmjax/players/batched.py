@@ -9,6 +9,7 @@ import numpy as np
 from hokmjax.core import cards, loops, tricks
 from hokmjax.core.arrays import Array, take
 from hokmjax.core.compiling import compiled
+from hokmjax.core.errors import InputError
 from hokmjax.game.state import View, is_calling
 from hokmjax.network.places import find_places
 from hokmjax.players.agents import Agent, decision_keys
@@ -23,6 +24,8 @@ Bot = Callable[[View], int]  # a user's own player: one view in, one action out
 def bot_agent(bot: Bot) -> Agent:
     def decide(_: Any, keys: Array, views: View) -> Choice:
         actions = np.array([bot(take(views, index)) for index in range(len(keys))])
+        if actions.ndim != 1 or not np.issubdtype(actions.dtype, np.integer):
+            raise InputError(f"{name} must return one action as an integer, not {actions[0]!r:.40}")
         return Choice(actions, np.empty(0))
 
     name = getattr(bot, "__name__", type(bot).__name__)
@@ -66,7 +69,5 @@ class BatchedPlayer:
         asked = np.flatnonzero((cards.size(options) > 1) | is_calling(views.board))
         for start in range(0, len(asked), self.chunk):
             index = asked[start : start + self.chunk]
-            actions[index] = self._run_chunk(key, views, index).astype(
-                np.int32, casting="same_kind"
-            )
+            actions[index] = self._run_chunk(key, views, index)
         return actions

@@ -19,7 +19,7 @@ from hokmjax.network.forward import ILLEGAL
 from hokmjax.network.model import QNetwork, flax_rngs
 from hokmjax.network.weights import load_weights
 from hokmjax.training.labels import make_labels
-from hokmjax.training.optimizer import descend, prepare, rate_at
+from hokmjax.training.optimizer import compiled_once, descend, prepare, rate_at
 from hokmjax.training.settings import Training
 from hokmjax.training.shards import read_shards
 
@@ -75,7 +75,7 @@ class DistillTrainer:
         self.held_out: Examples | None = None
         if config.labels:
             self.stored, self.held_out = self._split_shards(root)
-        self.compiled_step = compiled(chex.assert_max_traces(self._step, n=1))
+        self.compiled_step = compiled_once(self._step)
         self._measure = compiled(self._metrics)
 
     def _split_shards(self, root: Path) -> tuple[Examples, Examples]:

@@ -1,13 +1,16 @@
-"""The optimiser that every kind of training uses."""
+"""What every kind of training step is made of."""
 
+from collections.abc import Callable
 from typing import Any
 
+import chex
 import jax
 import jax.numpy as jnp
 import optax
 from flax import nnx
 
 from hokmjax.core.arrays import Array
+from hokmjax.core.compiling import compiled
 from hokmjax.training.settings import Learning
 
 WARM_UP = 5  # steps
@@ -35,6 +38,12 @@ def prepare(
     params = nnx.to_pure_dict(variables)
     optimizer = _make_optimizer(config.optimizer, config.weight_decay)
     return graph, optimizer, {"params": params, "optimizer": optimizer.init(params)}
+
+
+def compiled_once(step: Callable[..., Any]) -> Any:
+    """Compiles a training step, and fails if a change of shape or type would compile it again."""
+    chex.clear_trace_counter()  # it goes by address, which an earlier run's step may have had
+    return compiled(chex.assert_max_traces(step, n=1))
 
 
 def descend(

@@ -11,14 +11,13 @@ from flax import nnx
 
 from hokmjax.core import loops, rng
 from hokmjax.core.arrays import Array, take
-from hokmjax.core.compiling import compiled
 from hokmjax.game import rules
 from hokmjax.game.state import observe
 from hokmjax.network.model import Critic, QNetwork, flax_rngs
 from hokmjax.network.weights import load_weights
 from hokmjax.search.greedy import greedy_policy
 from hokmjax.training.experience import FIRST_RIVAL, GREEDY, LEARNER, play_hands
-from hokmjax.training.optimizer import descend, prepare, rate_at
+from hokmjax.training.optimizer import compiled_once, descend, prepare, rate_at
 from hokmjax.training.ppo import PARTS, lambda_returns, ppo_losses
 from hokmjax.training.settings import SelfPlay
 
@@ -65,7 +64,7 @@ class SelfPlayTrainer:
         self.graph, self.optimizer, self.start = prepare(config, policy=policy, critic=critic)
         self.start["rival"] = self.start["params"]
         self.rivals = [load_weights(source).policy.layers for source in config.rivals]
-        self.step = compiled(self._step)
+        self.step = compiled_once(self._step)
 
     def _layers(self, params: Any) -> tuple[Any, Any]:
         models = nnx.merge(self.graph, params)
