@@ -104,7 +104,7 @@ def from_ids(ids: Iterable[int]) -> Cards:
     masks = [0] * SUITS
     for card_id in ids:
         masks[card_id // RANKS] |= 1 << card_id % RANKS
-    return Cards(*map(word, masks))
+    return Cards(*np.array(masks, np.uint16))
 
 
 def to_ids(cards: Cards) -> list[int]:

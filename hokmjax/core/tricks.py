@@ -1,6 +1,5 @@
 """The rules of trick-taking: follow suit, the highest trump or else the highest card led wins."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from hokmjax.core import bits, cards
@@ -64,17 +63,9 @@ def beating(best: Array, trump: Array, suit: Array) -> Array:
 
 
 def beats(card: Array, best: Array, trump: Array) -> Array:
-    suit = suit_of(card)
-    same = suit == suit_of(best)
-    return same & (card > best) | ~same & (suit == trump) & (card != NO_CARD)
-
-
-def best_so_far(trick: Sequence[Array], trump: Array) -> list[Array]:
-    """The winning card's word after each card of a trick, which may end in `NO_CARD`s."""
-    best = [trick[0]]
-    for card in trick[1:]:
-        best.append(select(beats(card, best[-1], trump), card, best[-1]))
-    return best
+    suit, best_suit = suit_of(card), suit_of(best)
+    ruffs = (suit != best_suit) & (suit == trump) & (card != NO_CARD)
+    return (suit == best_suit) & (card > best) | ruffs
 
 
 def play(board: Board, card: Array) -> Board:

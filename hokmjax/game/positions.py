@@ -10,12 +10,12 @@ import numpy as np
 from hokmjax.core import cards, rng, tricks
 from hokmjax.core.arrays import Array, word
 from hokmjax.core.bits import RANKS
-from hokmjax.core.cards import DECK, SEATS, SUITS
+from hokmjax.core.cards import DECK, NO_CARD, SEATS, SUITS
 from hokmjax.core.errors import InputError, require_range
 from hokmjax.core.notation import SUIT_NAMES, card_name
 from hokmjax.core.tricks import NO_TRUMP, Board
 from hokmjax.game import rules
-from hokmjax.game.state import POINTS_TO_WIN, TRICKS_TO_WIN, State, View, by_trick
+from hokmjax.game.state import POINTS_TO_WIN, TRICKS_TO_WIN, State, View
 
 
 def _number(name: str, value: Any, highest: int) -> int:
@@ -58,34 +58,30 @@ def _points(points: Any) -> list[Array]:
     return [word(_number("points", count, POINTS_TO_WIN - 1)) for count in pair]
 
 
-def _replay(plays: Sequence[int], hakem: int, trump: int) -> tuple[Board, Array, Array]:
-    """The board after these cards, and the record of their words and their seats."""
-    words = np.zeros(DECK, np.uint16)
-    words[: len(plays)] = cards.card_from_id(np.array(plays, np.int32))
-    each = by_trick(words)
-    best = tricks.best_so_far(list(each.T), word(trump))[-1]
-    seats, taken, winner = [], [0, 0], hakem
-    # A trick's winner, counted from its leader, depends on no other trick.
-    for start, steps in zip(
-        range(0, len(plays), SEATS), (best == each.T).argmax(axis=0).tolist(), strict=False
-    ):
+def _replay(plays: Sequence[int], hakem: int, trump: Any) -> tuple[Board, Array, Array]:
+    """The board after these cards, and the record of their words and their seats.
+
+    It works on plain integers: `tricks.play` on NumPy would take longer than the network does.
+    """
+    record = np.zeros((2, DECK), np.uint16)
+    record[0, : len(plays)] = cards.card_from_id(np.array(plays, np.int32))
+    seats, taken, turn, winner, led = [], [0, 0], hakem, hakem, 0
+    best: Any = NO_CARD
+    for number, card in enumerate(record[0, : len(plays)].tolist()):
         if max(taken) >= TRICKS_TO_WIN:
             raise InputError("cards were played after a team had taken its seventh trick")
-        seats += [(winner + place) % SEATS for place in range(min(SEATS, len(plays) - start))]
-        winner = (winner + steps) % SEATS
-        taken[winner % 2] += len(seats) % SEATS == 0
-    latest = max(len(plays) - 1, 0) // SEATS
-    board = Board(
-        trump=word(trump),
-        turn=word((seats[-1] + 1) % SEATS if len(seats) % SEATS else winner),
-        count=word(len(plays)),
-        led=cards.suit_of(each[latest, 0]),
-        best=best[latest],
-        winner=word(winner),
-        tricks=(word(taken[0]), word(taken[1])),
-        gone=cards.from_ids(plays),
+        place = number % SEATS
+        if place == 0 or tricks.beats(card, best, trump):
+            best, winner = card, turn
+        seats.append(turn)
+        led = plays[number - place] // RANKS
+        taken[winner % 2] += place == SEATS - 1
+        turn = winner if place == SEATS - 1 else (turn + 1) % SEATS
+    record[1, : len(plays)] = seats
+    *scalars, first, second = np.array(
+        [trump, turn, len(plays), led, best, winner, *taken], np.uint16
     )
-    return board, words, np.array(seats + [0] * (DECK - len(seats)), np.uint16)
+    return Board._make([*scalars, (first, second), cards.from_ids(plays)]), record[0], record[1]
 
 
 def _voids(plays: Sequence[int], seats: Sequence[int]) -> set[tuple[int, int]]:

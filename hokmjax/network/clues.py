@@ -53,12 +53,13 @@ def read_clues(view: View | State) -> Array:
     xp, trump = namespace(view), view.board.trump[..., None]
     by_place = by_trick(view.plays)
     first, second, third = (by_place[..., place] for place in range(3))
-    best_after = tricks.best_so_far((first, second, third), trump)
+    best_of_two = select(tricks.beats(second, first, trump), second, first)
+    best_of_three = select(tricks.beats(third, best_of_two, trump), third, best_of_two)
 
     def in_order(*places: Array) -> Array:
         return stack(places).reshape(view.plays.shape)
 
-    best = in_order(first, *best_after)
+    best = in_order(first, first, best_of_two, best_of_three)
     contested = best != in_order(first, third, first, second)  # against partner's card
     suit, bit = suit_of(view.plays), bit_of(view.plays)
     played = select(suit[..., None] == xp.arange(4, dtype=xp.uint16), bit[..., None], 0)

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from hokmjax.core.arrays import Array, namespace
+from hokmjax.core.arrays import Array, argmax, namespace
 from hokmjax.game import rules
 from hokmjax.game.state import View
 from hokmjax.network import forward
 from hokmjax.network.clues import read_clues
 from hokmjax.network.features import policy_inputs
 from hokmjax.network.forward import ILLEGAL, Layers
-from hokmjax.network.places import Places, by_action, by_card, find_places
+from hokmjax.network.places import Places, by_action, by_card, find_places, slot_action
 
 
 class Opinion(NamedTuple):
@@ -43,6 +43,12 @@ def action_values(layers: Layers, view: View) -> Array:
     """`float32[..., 56]`. Touching cards get the same value."""
     places = find_places(view)
     return _legal_values(view, places, read_position(layers, view, read_clues(view), places)[0])
+
+
+def best_action(layers: Layers, view: View, clues: Array, places: Places) -> Array:
+    """The action of the highest value, and of those that touch it the lowest."""
+    scores, _ = read_position(layers, view, clues, places)
+    return slot_action(places, argmax(scores.reshape(*scores.shape[:-2], -1)))
 
 
 def opinion(layers: Layers, view: View, clues: Array, places: Places) -> Opinion:

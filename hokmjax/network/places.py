@@ -8,7 +8,7 @@ standing for calling that suit trump.
 from typing import NamedTuple
 
 from hokmjax.core import bits, cards, tricks
-from hokmjax.core.arrays import Array, along, namespace, select, word
+from hokmjax.core.arrays import Array, namespace, pick, select, word
 from hokmjax.core.bits import ALL_RANKS, RANKS
 from hokmjax.core.cards import DECK, bit_of, suit_of
 from hokmjax.game.state import ACTIONS, FIRST_CALL, View, is_calling
@@ -43,11 +43,17 @@ def has_choice(view: View, places: Places) -> Array:
     return is_calling(view.board) | (bits.count(places.choices).sum(axis=-1) > 1)
 
 
+def first_choice(places: Places) -> Array:
+    """The id of the lowest choice, which is the move when there is no other."""
+    choices = cards.Cards(*namespace(places).unstack(places.choices, axis=-1))
+    return cards.id_of(cards.nth_card(choices, word(0)))
+
+
 def slot_action(places: Places, slot: Array) -> Array:
     """The action of a slot."""
     xp = namespace(places, slot)
     suit, place = slot // SLOTS, slot % SLOTS
-    live = along(places.live, suit)
+    live = pick(suit, xp.unstack(places.live, axis=-1))
     bit = bits.nth(live, word(bits.count(live).astype(xp.int32) + place - RANKS))
     return xp.where(place == CALL, FIRST_CALL + suit, cards.id_of(cards.make_card(word(suit), bit)))
 

@@ -11,8 +11,10 @@ from hokmjax.core.arrays import Array, argmax, namespace, tree_where
 from hokmjax.core.errors import InputError
 from hokmjax.game import rules
 from hokmjax.game.state import ACTIONS, View, is_calling
+from hokmjax.network.clues import read_clues
 from hokmjax.network.forward import ILLEGAL, Layers
-from hokmjax.network.inference import action_values
+from hokmjax.network.inference import action_values, best_action
+from hokmjax.network.places import find_places, first_choice, has_choice
 from hokmjax.network.weights import load_weights
 from hokmjax.players.names import parse_name
 from hokmjax.search import guided, published
@@ -21,6 +23,7 @@ from hokmjax.search.published import Choice
 from hokmjax.search.rollouts import random_policy
 
 Decide = Callable[[Any, Array, View], Choice]  # (params, keys, views); a search needs a flat batch
+_RULES = {"greedy": greedy_policy, "random": random_policy}
 
 
 class Agent(NamedTuple):
@@ -30,6 +33,7 @@ class Agent(NamedTuple):
     worlds: int = 0  # that a decision samples
     compiles: bool = True  # false where `jit` is impossible, or would cost more than it saves
     merges_touching: bool = False  # whether it always plays the lowest of touching cards
+    shortcut: Callable[[View], Array] | None = None  # the action alone, where values cost extra
 
 
 def decision_keys(key: Array, views: View) -> Array:
@@ -61,6 +65,21 @@ def _by_network(layers: Any, _: Array, views: View) -> Choice:
 def _with_greedy_trump(layers: Any, keys: Array, views: View) -> Choice:
     by_rule = _by_rule(greedy_policy)((), keys, views)
     return tree_where(is_calling(views.board), by_rule, _by_network(layers, keys, views))
+
+
+def _network_agent(name: str, options: dict[str, Any]) -> Agent:
+    weights = load_weights(options["weights"])
+    layers = weights.policy.layers
+    if options["greedy_trump"] or not weights.calls_trump:
+        return Agent(name, _with_greedy_trump, layers, merges_touching=True)
+
+    def shortcut(view: View) -> Array:
+        places = find_places(view)
+        if not has_choice(view, places):
+            return first_choice(places)
+        return best_action(layers, view, read_clues(view), places)
+
+    return Agent(name, _by_network, layers, merges_touching=True, shortcut=shortcut)
 
 
 def _greedy_searcher(name: str, kind: str, options: dict[str, Any]) -> Agent:
@@ -104,15 +123,10 @@ def _guided_searcher(name: str, options: dict[str, Any]) -> Agent:
 
 def make_agent(name: str) -> Agent:
     kind, options = parse_name(name)
-    if kind in ("random", "greedy"):
-        return Agent(
-            kind, _by_rule(greedy_policy if kind == "greedy" else random_policy), compiles=False
-        )
+    if kind in _RULES:
+        return Agent(kind, _by_rule(_RULES[kind]), compiles=False)
     if kind == "fast":
-        weights = load_weights(options["weights"])
-        by_rule = options["greedy_trump"] or not weights.calls_trump
-        decide = _with_greedy_trump if by_rule else _by_network
-        return Agent(name, decide, weights.policy.layers, merges_touching=True)
-    return (
-        _guided_searcher(name, options) if kind == "hard" else _greedy_searcher(name, kind, options)
-    )
+        return _network_agent(name, options)
+    if kind == "hard":
+        return _guided_searcher(name, options)
+    return _greedy_searcher(name, kind, options)

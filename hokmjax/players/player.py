@@ -36,10 +36,11 @@ class Player:
 
     def act(self, view: View) -> int:
         """The action, 0 to 55, for the view of the seat to move."""
-        legal = tricks.legal_cards(_require_move(view).hand, view.board)
-        if cards.size(legal) == 1:
-            return cards.to_ids(legal)[0]
-        return int(self._choose(view).action)
+        _require_move(view)
+        if self._agent.shortcut:
+            return int(self._agent.shortcut(view))
+        legal = cards.to_ids(tricks.legal_cards(view.hand, view.board))
+        return legal[0] if len(legal) == 1 else int(self._choose(view).action)
 
     def analyse(self, view: View) -> tuple[int, dict[int, float]]:
         """The action, and the value of every legal one, from a single search."""

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from hokmjax.core import cards, loops
-from hokmjax.core.arrays import Array, argmax, namespace, select, take, word
+from hokmjax.core.arrays import Array, namespace, select, take, word
 from hokmjax.core.cards import NO_CARD
 from hokmjax.game import rules
 from hokmjax.game.state import State, View, is_calling, observe
 from hokmjax.network.clues import add_clues
 from hokmjax.network.forward import Layers
-from hokmjax.network.inference import read_position
-from hokmjax.network.places import Places, find_places, has_choice, slot_action
+from hokmjax.network.inference import best_action
+from hokmjax.network.places import Places, find_places, first_choice, has_choice
 from hokmjax.search.greedy import greedy_policy
 
 NETWORK_LANES = 128  # positions that go through a network together on a CPU
@@ -33,9 +33,9 @@ def next_turn(state: State, clues: Array) -> Turn:
 
 def plain_actions(turn: Turn, is_greedy: Array) -> Array:
     """Greedy's action for its seats. For the others, their only choice if they have just one."""
-    choices = cards.Cards(*(turn.places.choices[..., suit] for suit in range(4)))
-    only = cards.id_of(cards.nth_card(choices, word(0)))
-    return namespace(turn).where(is_greedy, greedy_policy(None, turn.view), only)
+    return namespace(turn).where(
+        is_greedy, greedy_policy(None, turn.view), first_choice(turn.places)
+    )
 
 
 def network_actions(layers: Layers, turn: Turn, wanted: Array, actions: Array) -> Array:
@@ -43,8 +43,7 @@ def network_actions(layers: Layers, turn: Turn, wanted: Array, actions: Array) -
 
     def choose(item: Array, _: Array, actions: Array) -> Array:
         view, clues, places, _ = take(turn, item)
-        slot = argmax(read_position(layers, view, clues, places)[0].reshape(len(item), -1))
-        return loops.put(actions, item, slot_action(places, slot))
+        return loops.put(actions, item, best_action(layers, view, clues, places))
 
     lanes = min(len(wanted), loops.lanes(namespace(turn), NETWORK_LANES))
     return loops.packed(wanted & turn.chooses, lanes, choose, actions)
