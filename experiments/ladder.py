@@ -11,7 +11,7 @@ PLAYERS = (
     "greedy",
     "search:k=48",
     "fast:weights=hybrid",
-    "hybrid:k=48,baseline=network",
+    "hybrid:k=48",
     "fast",
     "hard:k=48",
 )

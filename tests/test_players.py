@@ -40,9 +40,7 @@ def test_a_whole_match_is_played_with_the_jax_stack_blocked():
     assert int(done.stdout) >= 7
 
 
-@pytest.mark.parametrize(
-    "name", ["fast", "search:k=24", "hybrid:k=24,baseline=network", "hard:k=32"]
-)
+@pytest.mark.parametrize("name", ["fast", "search:k=24", "hybrid:k=24", "hard:k=32"])
 def test_batched_jax_plays_as_numpy_does_and_compiles_once(name):
     views, key = (
         take(hokmjax.observe(random_positions()), slice(None, None, 6)),

@@ -99,7 +99,7 @@ def test_a_card_within_two_standard_errors_stays():
 
 
 @pytest.mark.parametrize(
-    "name", ["search:k=48", "hybrid:k=48", "hard:k=32", "hard:k=16,sign_test=true"]
+    "name", ["search:k=48", "hybrid:k=48,baseline=greedy", "hard:k=32", "hard:k=16,sign_test=true"]
 )
 def test_a_searcher_gives_each_legal_card_a_chance_of_winning(name):
     player = hokmjax.load_player(name)

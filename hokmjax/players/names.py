@@ -16,7 +16,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "fast": {"weights": "fast", "greedy_trump": False},
     "hard": _TESTED | _GUIDED | {"weights": "hard"},
     "search": _GREEDY_SEARCH,
-    "hybrid": _GREEDY_SEARCH | {"weights": "hybrid"},
+    "hybrid": _GREEDY_SEARCH | {"weights": "hybrid", "baseline": "network"},
 }
 _RANGES = {
     "k": (1, MAX_WORLDS),
