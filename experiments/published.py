@@ -7,7 +7,7 @@ PLAYERS = ("search:k={}", "hybrid:k={},baseline=greedy", "hybrid:k={}")
 
 if __name__ == "__main__":
     names = {player.format(k): n for k, n in MATCHES.items() for player in PLAYERS}
-    names["hybrid:k=48"] = 2000
+    names["hybrid:k=48"] = 1500
     names["fast:weights=hybrid"] = 10_000
     measure(
         "published", {name: duel(name, "greedy", matches=n, seed=1002) for name, n in names.items()}

@@ -103,8 +103,8 @@ def _settings(duel: Duel, batch: int, recorded: bool) -> dict[str, Any]:
 
 
 def _batches(duel: Duel, record: IO[bytes] | None, folder: Path | None) -> Iterator[Tally]:
-    size = 2048 if not any(player.agent.worlds for player in duel.players) else 256
-    size, recorded = size // 4 if duel.whole_matches else size, record is not None
+    searches, recorded = any(player.agent.worlds for player in duel.players), record is not None
+    size = (256 if searches else 512) if duel.whole_matches else (512 if searches else 2048)
     with contextlib.ExitStack() as stack:
         if folder:
             stack.enter_context(claim(folder, "arena", _settings(duel, size, recorded)))

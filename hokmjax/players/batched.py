@@ -15,7 +15,7 @@ from hokmjax.network.places import find_places
 from hokmjax.players.agents import Agent, decision_keys
 from hokmjax.search.published import Choice
 
-NETWORK_CHUNK = 256  # decisions in one compiled call on a CPU
+NETWORK_CHUNK, SEARCH_CHUNK = 256, 48  # decisions in one compiled call on a CPU
 WORLDS_IN_FLIGHT = 1 << 15
 
 Bot = Callable[[View], int]  # a user's own player: one view in, one action out
@@ -38,7 +38,9 @@ class BatchedPlayer:
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self.compiles = agent.compiles and importlib.util.find_spec("jax") is not None
-        self.chunk = min(max(WORLDS_IN_FLIGHT // (agent.worlds or 1), 1), NETWORK_CHUNK)
+        self.chunk = NETWORK_CHUNK
+        if agent.worlds:
+            self.chunk = min(max(WORLDS_IN_FLIGHT // agent.worlds, 1), SEARCH_CHUNK)
 
         def decide(params: Any, key: Array, views: View) -> Array:
             return agent.decide(params, decision_keys(key, views), views).action
