@@ -1,6 +1,6 @@
 """What each part adds: short training runs of one budget, and `hard` with parts switched off.
 
-The runs go to runs/ablations. Each is 77,000 hands of self-play, and one seed.
+The runs go to runs/ablations. Each is 51,000 hands of self-play, and one seed.
 """
 
 import contextlib
@@ -21,7 +21,6 @@ from hokmjax.training.selfplay import SelfPlayTrainer
 from hokmjax.training.settings import SelfPlay
 
 SEED = 1006
-STARTS = {"from scratch": None, "without clues": None, "from the distilled network": "hybrid"}
 
 
 @cache
@@ -30,7 +29,7 @@ def short_run(label: str) -> BatchedPlayer:
     blind = mock.patch.object(
         clues, "_clues_of", lambda *play, real=clues._clues_of: 0 * real(*play)
     )
-    config = SelfPlay(steps=150, hands=512, init=STARTS[label], seed=5)
+    config = SelfPlay(steps=100, hands=512, seed=5)
     run = Path("runs/ablations") / label.replace(" ", "-")
     with blind if label == "without clues" else contextlib.nullcontext():
         fit(SelfPlayTrainer(config), run)
@@ -39,23 +38,16 @@ def short_run(label: str) -> BatchedPlayer:
     return player
 
 
-def against_scratch(label: str) -> dict[str, Any]:
-    return duel(short_run(label), short_run("from scratch"), deals=10_000, seed=SEED)()
+def without_clues() -> dict[str, Any]:
+    return duel(short_run("without clues"), short_run("with clues"), deals=6000, seed=SEED)()
 
 
 ROWS = {
-    "short run, from scratch v greedy": lambda: duel(
-        short_run("from scratch"), "greedy", deals=10_000, seed=SEED
-    )(),
-    "short run, without clues": lambda: against_scratch("without clues"),
-    "short run, from the distilled network": lambda: against_scratch("from the distilled network"),
-    "fast with greedy's trump call": duel(
-        "fast:greedy_trump=true", "fast", deals=20_000, seed=SEED
-    ),
-    # The seed and size of strength.py's "hard:k=96 v fast", which these two are read against.
-    "hard without beliefs": duel("hard:k=96,beliefs=false", "fast", deals=2000, seed=1003),
-    "hard with the sign test": duel("hard:k=96,sign_test=true", "fast", deals=2000, seed=1003),
+    "short run without clues v one with": without_clues,
+    "greedy's trump call": duel("fast:greedy_trump=true", "fast", deals=6000, seed=SEED),
 }
+for name in ("hard:k=48", "hard:k=48,beliefs=false", "hard:k=48,sign_test=true"):
+    ROWS[name] = duel(name, "fast", deals=1000, seed=SEED)
 
 if __name__ == "__main__":
     measure("ablations", ROWS)

@@ -81,7 +81,7 @@ def count(name: str, deals: int) -> dict[str, Any]:
     return per_1000 | {"decisions": int(decisions.sum()), "kinds": dict(kinds)}
 
 
-DEALS = {"random": 300, "greedy": 1000, "search:k=384": 300, "fast": 2000, "hard": 200}
+DEALS = {"random": 300, "greedy": 1000, "fast": 1000, "hard": 100}
 
 if __name__ == "__main__":
     measure("blunders", {name: partial(count, name, deals) for name, deals in DEALS.items()})

@@ -18,7 +18,7 @@ PLAYERS = (
 
 
 def ladder() -> dict[str, Any]:
-    result = play_ladder(PLAYERS, deals=500, seed=1004, folder=None)
+    result = play_ladder(PLAYERS, deals=256, seed=1004, folder=None)
     plot_ratings(result, RESULTS.parent.parent / "docs" / "images" / "ladder.png")
     print(as_table(result))
     return result

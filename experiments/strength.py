@@ -15,15 +15,15 @@ ROWS = {
     "fast v search:k=3072": duel("fast", "search:k=3072", deals=2000, seed=SEED),
     "fast v the hybrid network": duel("fast", "fast:weights=hybrid", deals=20_000, seed=SEED),
     "fast v the reference": duel("fast", "reference.npz", deals=20_000, seed=SEED),
-    "a best response v fast": duel("response.npz", "fast", deals=20_000, seed=SEED),
-    "fast v greedy under kot": duel("fast", "greedy", matches=4000, seed=SEED, scoring="kot"),
+    "a best response v fast": duel("response.npz", "fast", deals=8000, seed=SEED),
+    "fast v greedy under kot": duel("fast", "greedy", matches=2000, seed=SEED, scoring="kot"),
 }
 for label, name in [
     ("fast", "fast"),
     ("the hybrid network", "fast:weights=hybrid"),
     ("the reference", "reference.npz"),
 ]:
-    ROWS[f"{label} beside greedy"] = duel(name, "greedy", partner="greedy", deals=10_000, seed=SEED)
+    ROWS[f"{label} beside greedy"] = duel(name, "greedy", partner="greedy", deals=4000, seed=SEED)
 
 if __name__ == "__main__":
     with contextlib.chdir(RESULTS):
