@@ -61,7 +61,7 @@ def run_race(merits, *, rounds=1, test_rounds=0, baseline=0, preference=None):
     """Races actions whose merit in each world is given. Returns the choice, and each one's work."""
     merits, work = np.array(merits, np.float32), np.zeros(len(merits), int)
 
-    def score(world, action):
+    def score(world, action, _):
         np.add.at(work, action, 1)
         return merits[action, world], (merits[action, world] + 1) / 2
 

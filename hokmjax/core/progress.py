@@ -25,7 +25,7 @@ def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[[int], 
 
     def log(now: int) -> None:
         nonlocal logged
-        if now > done and time.monotonic() - logged > LOG_SECONDS:
+        if done < now < total and time.monotonic() - logged > LOG_SECONDS:
             logged = time.monotonic()
             left = timedelta(seconds=round((logged - began) * (total - now) / (now - done)))
             print(f"{label}: {now:,} of {total:,}, {left} left", file=sys.stderr, flush=True)

@@ -46,13 +46,13 @@ def guided_plan(k: int, p: float, sign_test: bool) -> race.Plan:
     return race.Plan(-(-k // rounds), rounds, rounds * sign_test, p, SCORER_LANES)
 
 
-def _play_on(policy: Layers, world: World, action: Array, tricks: int) -> State:
+def _play_on(policy: Layers, world: World, action: Array, real: Array, tricks: int) -> State:
     start = world.state.board.count
     end = (start // 4 + tricks) * 4
     end = select(end > LAST_JUDGED, DECK, end)
 
     def moving(state: State) -> Array:
-        return (state.board.count < end) & ~rules.hand_over(state)
+        return real & (state.board.count < end) & ~rules.hand_over(state)
 
     def move(carry: tuple[State, Array]) -> tuple[State, Array]:
         turn, moves = continuation.next_turn(*carry), moving(carry[0])
@@ -66,9 +66,9 @@ def _play_on(policy: Layers, world: World, action: Array, tricks: int) -> State:
 
 
 def _scorer(policy: Layers, critic: Layers, tricks: int) -> race.Scorer:
-    def score(world: World, action: Array) -> tuple[Array, Array]:
+    def score(world: World, action: Array, real: Array) -> tuple[Array, Array]:
         xp, team = namespace(world), world.state.board.turn & 1
-        state = _play_on(policy, world, action, tricks)
+        state = _play_on(policy, world, action, real, tricks)
         view = observe(state)
 
         def judge(item: Array, _: Array, verdicts: tuple[Array, Array]) -> tuple[Array, Array]:
@@ -82,9 +82,8 @@ def _scorer(policy: Layers, critic: Layers, tricks: int) -> race.Scorer:
 
         final = reward(state.board, state.hakem, state.kot) * (1 - 2 * team.astype(xp.float32))
         lanes = min(len(team), loops.lanes(xp, NETWORK_LANES))
-        return loops.packed(
-            ~rules.hand_over(state), lanes, judge, (final, (final > 0).astype(xp.float32))
-        )
+        results = (final, (final > 0).astype(xp.float32))
+        return loops.packed(real & ~rules.hand_over(state), lanes, judge, results)
 
     return score
 

@@ -24,7 +24,7 @@ class Choice(NamedTuple):
 
 
 def _scorer(depth: int, trick_bonus: float = 0.0) -> race.Scorer:
-    def score(world: tuple[Deal, Board], action: Array) -> tuple[Array, Array]:
+    def score(world: tuple[Deal, Board], action: Array, _: Array) -> tuple[Array, Array]:
         deal, board = world
         margin = best_margin(deal, after_action(board, action), board.turn & 1, depth)
         won = (margin > 0).astype(np.float32)

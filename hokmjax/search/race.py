@@ -17,8 +17,9 @@ from hokmjax.search.signtest import wins_needed
 CANDIDATES = RANKS
 STANDARD_ERRORS = 2  # how far a candidate must trail the leader to be dropped
 
-# (a flat batch of worlds, an action for each) -> its merit, and its team's chance of winning
-Scorer: TypeAlias = Callable[[Any, Array], tuple[Array, Array]]
+# (a flat batch of worlds, an action for each, which are not padding) -> each action's merit, and
+# its team's chance of winning
+Scorer: TypeAlias = Callable[[Any, Array, Array], tuple[Array, Array]]
 
 
 class Plan(NamedTuple):
@@ -67,11 +68,11 @@ def score_round(
     by_round = reshape(worlds, (len(actions), rounds * size), (-1, size))
 
     def score_rows(row: Array, _: Array, scores: tuple[Array, Array]) -> tuple[Array, Array]:
-        inside, shape = xp.minimum(row, wanted.size - 1), (len(row), size)
-        inside = xp.where(row < wanted.size, inside, inside[0])  # padding repeats real work
+        real, shape = row < wanted.size, (len(row), size)
+        inside = xp.where(real, row, row[0])
         its_worlds = take(by_round, inside // CANDIDATES * rounds + number)
-        its_actions = spread(actions.reshape(-1)[inside], shape[:1], size)
-        new = score(*reshape((its_worlds, its_actions), shape, (-1,)))
+        jobs = spread((actions.reshape(-1)[inside], real), shape[:1], size)
+        new = score(*reshape((its_worlds, *jobs), shape, (-1,)))
         return tree_map(lambda old, part: loops.put(old, row, part.reshape(shape)), scores, new)
 
     rows = min(max(loops.lanes(xp, plan.lanes) // size, 1), wanted.size)
