@@ -12,12 +12,12 @@ import hokmjax
 from hokmjax import InputError, parse_cards
 from hokmjax.core import bits, cards
 from hokmjax.core.arrays import take, word
+from hokmjax.core.history import find_places
 from hokmjax.game.positions import question_of
 from hokmjax.network import clues, features, weights
 from hokmjax.network.forward import Architecture
 from hokmjax.network.inference import action_values, opinion
 from hokmjax.network.model import QNetwork
-from hokmjax.network.places import find_places
 from tests.helpers import SAMPLES, assert_same, each, keys, position, random_hands, random_positions
 
 SAMPLE = SAMPLES / "weights-1.npz"

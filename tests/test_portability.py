@@ -16,7 +16,19 @@ from hokmjax.training.selfplay import SelfPlayTrainer
 from hokmjax.training.settings import SelfPlay, Training
 from tests.helpers import ROOT, keys, random_positions
 
-LAYERS = ["core", "game", "network", "search", "players", "arena", "training", "web", "cli"]
+LAYERS = [
+    "core",
+    "game",
+    "network",
+    "search",
+    "players",
+    "arena",
+    "training",
+    "bridge",
+    "envs",
+    "web",
+    "cli",
+]
 SMALL = Architecture(width=8, depth=1)
 
 

@@ -9,7 +9,7 @@ import pytest
 import hokmjax
 from hokmjax.core import cards, tricks
 from hokmjax.core.arrays import spread, take
-from hokmjax.game.worlds import shown_voids
+from hokmjax.core.history import shown_voids
 from tests.helpers import (
     assert_same,
     each,

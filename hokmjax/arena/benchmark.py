@@ -18,9 +18,9 @@ from hokmjax.core import loops, rng
 from hokmjax.core.arrays import Array, take
 from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import require_range
+from hokmjax.core.history import shown_voids
 from hokmjax.game.positions import question_of
 from hokmjax.game.state import State, View
-from hokmjax.game.worlds import shown_voids
 from hokmjax.search.rollouts import ROLLOUT_LANES
 
 K = 384

@@ -30,12 +30,23 @@ COMMANDS = {
     "web": ("serve", "open a table in the browser: play, watch and learn"),
     "play": ("terminal", "play a match at the prompt"),
     "advise": ("advice", "the best card or trump call for a position from a real table"),
+    "bridge bid": ("bridge_table", "bid boards at the prompt, with and against the bidders"),
+    "bridge play": ("bridge_table", "declare or defend at the prompt"),
+    "bridge duel": ("bridge_runs", "a duplicate match between two bidders, in IMPs"),
+    "bridge train": ("bridge_runs", "train a bidder by self-play"),
+    "bridge deals": ("bridge_runs", "solve random deals double dummy, into a store"),
+    "bridge show": ("bridge_files", "print the boards of a PBN file"),
+    "bridge solve": ("bridge_files", "double-dummy tricks and par for the boards of a PBN file"),
 }
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
-def _usage() -> str:
-    lines = [f"  {name:<10}{summary}" for name, (_, summary) in COMMANDS.items()]
+def _usage(group: str = "") -> str:
+    lines = [
+        f"  {name:<14}{summary}"
+        for name, (_, summary) in COMMANDS.items()
+        if name.startswith(group)
+    ]
     return "\n".join(["usage: hokmjax COMMAND [--help]", "", *lines])
 
 
@@ -79,12 +90,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if name in ("-h", "--help", "--version"):
         print(hokmjax.__version__ if name == "--version" else _usage())
         return
+    if name == "bridge":
+        if not rest or rest[0] in ("-h", "--help"):
+            print(_usage(name))
+            return
+        name = f"{name} {rest.pop(0)}"
     if name not in COMMANDS:
         _fail(f"unknown command {name!r:.40}: choose from {', '.join(COMMANDS)}")
     _use_compilation_cache()
     try:
         module = importlib.import_module(f"hokmjax.cli.{COMMANDS[name][0]}")
-        _parse(getattr(module, name), name, rest)()
+        _parse(getattr(module, name.split()[-1]), name, rest)()
     except InputError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:

@@ -16,6 +16,13 @@ HEADER = "header"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, SyntaxError)
 
 
+def shipped_path(name: str) -> Path:
+    """A file of checkpoints/: inside the package once installed, and beside it in a checkout."""
+    package = Path(__file__).resolve().parent.parent
+    installed = package / "checkpoints" / f"{name}.npz"
+    return installed if installed.exists() else package.parent / "checkpoints" / installed.name
+
+
 def require_format(where: object, found: object, supported: int) -> None:
     """Refuses a stored format that this release cannot read."""
     if type(found) is not int or found < 1:

@@ -47,6 +47,11 @@ def shuffle(key: Array, pack: Cards, sizes: Sequence[int]) -> tuple[Cards, ...]:
     return tuple(Cards(*pile) for pile in zip(*suits, strict=True))
 
 
+def deal_deck(key: Array) -> tuple[Cards, ...]:
+    """Four hands of thirteen. It uses up the key's draws 0 to 52."""
+    return shuffle(key, Cards(*[word(ALL_RANKS)] * SUITS), (RANKS,) * 4)
+
+
 def _odds(log_weights: Array) -> tuple[Array, Array]:
     """Counts, from the last card backwards, the weighted ways to finish a deal to three seats.
 

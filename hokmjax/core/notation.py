@@ -41,7 +41,7 @@ def card_names(card_ids: Iterable[int]) -> str:
     return " ".join(map(card_name, card_ids))
 
 
-def _normalise(text: str) -> str:
+def normalise(text: str) -> str:
     """Lower case, ASCII digits and Persian letter forms, with no joiners or emoji selectors."""
     text = unicodedata.normalize("NFKC", text).lower().replace("ي", "ی").replace("ك", "ک")
     visible = (c for c in text if unicodedata.category(c) not in ("Cf", "Mn"))
@@ -51,7 +51,7 @@ def _normalise(text: str) -> str:
 
 def parse_suit(text: str) -> int:
     """A suit from its letter, symbol, or English or Persian name."""
-    suit = _SUITS.get(_normalise(text).strip())
+    suit = _SUITS.get(normalise(text).strip())
     if suit is None:
         raise InputError(f"{text[:40]!r} is not a suit: use clubs, diamonds, hearts or spades")
     return suit
@@ -62,7 +62,7 @@ def parse_cards(text: str) -> list[int]:
     if len(text) > MAX_TEXT:
         raise InputError(f"a list of cards may have {MAX_TEXT:,} characters, not {len(text):,}")
     found = []
-    for part in re.split(r"[,;،؛|/\n]", _normalise(text)):
+    for part in re.split(r"[,;،؛|/\n]", normalise(text)):
         words = [word for word in part.split() if word not in ("of", "و")]
         while words:
             word = words.pop(0)

@@ -12,7 +12,7 @@ from hokmjax.core.errors import require_range
 
 MAX_SEED = 2**63 - 1
 # Each use of a seed folds in its own number, so that training never sees the arena's deals.
-ARENA, PLAYERS, LABELS, TRAINING, SELF_PLAY, WEIGHTS, CENSUS = range(7)
+ARENA, PLAYERS, LABELS, TRAINING, SELF_PLAY, WEIGHTS, CENSUS, SOLVED_DEALS = range(8)
 _ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
 
 

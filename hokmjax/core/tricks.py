@@ -31,18 +31,18 @@ def empty_board(leader: Array, trump: "Array | int") -> Board:
     return Board(zero + trump, leader, zero, zero, zero, leader, (zero, zero), gone)
 
 
-def _dealt(deal: Deal, seat: Array) -> Cards:
+def dealt_to(deal: Deal, seat: Array) -> Cards:
     return Cards(*(pick(seat, by_seat) for by_seat in zip(*deal, strict=True)))
 
 
 def seated(hands: Deal, first: Array) -> Deal:
     """A deal from four hands listed in playing order from the seat `first`."""
-    return tuple(_dealt(hands, (seat + 4 - first) & 3) for seat in range(4))
+    return tuple(dealt_to(hands, (seat + 4 - first) & 3) for seat in range(4))
 
 
 def held(deal: Deal, board: Board, seat: Array) -> Cards:
     """The cards that a seat still holds."""
-    return cards.without(_dealt(deal, seat), board.gone)
+    return cards.without(dealt_to(deal, seat), board.gone)
 
 
 def is_leading(board: Board) -> Array:

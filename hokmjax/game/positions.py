@@ -1,7 +1,6 @@
 """States and views from what a person or a program knows, checked against the rules."""
 
 import itertools
-import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,51 +10,19 @@ from hokmjax.core import cards, rng, tricks
 from hokmjax.core.arrays import Array, word
 from hokmjax.core.bits import RANKS
 from hokmjax.core.cards import DECK, NO_CARD, SEATS, SUITS
-from hokmjax.core.errors import InputError, require_range
+from hokmjax.core.checks import as_list, card_ids, four_hands, require_distinct, whole_number
+from hokmjax.core.errors import InputError
 from hokmjax.core.notation import SUIT_NAMES, card_name
 from hokmjax.core.tricks import NO_TRUMP, Board
 from hokmjax.game import rules
 from hokmjax.game.state import POINTS_TO_WIN, TRICKS_TO_WIN, State, View
 
 
-def _number(name: str, value: Any, highest: int) -> int:
-    if type(value) is int and 0 <= value <= highest:
-        return value
-    try:
-        number = operator.index(value)
-    except TypeError:
-        number = None
-    if number is None or isinstance(value, bool):
-        raise InputError(f"{name} must be a whole number from 0 to {highest}, not {value!r:.40}")
-    require_range(name, number, 0, highest)
-    return number
-
-
-def _listed(name: str, values: Any, most: int) -> list[Any]:
-    if isinstance(values, str | bytes | dict) or not isinstance(values, Iterable):
-        raise InputError(f"{name} must be a list, not {values!r:.40}")
-    listed = list(itertools.islice(values, most + 1))
-    if len(listed) > most:
-        raise InputError(f"{name} may have at most {most} entries")
-    return listed
-
-
-def _card_ids(name: str, ids: Any) -> list[int]:
-    entry = f"a card id in {name}"
-    return [_number(entry, card, DECK - 1) for card in _listed(name, ids, DECK)]
-
-
-def _require_distinct(ids: Sequence[int]) -> None:
-    if len(set(ids)) < len(ids):
-        repeated = next(card for place, card in enumerate(ids) if card in ids[:place])
-        raise InputError(f"{card_name(repeated)} (card {repeated}) appears twice")
-
-
 def _points(points: Any) -> list[Array]:
-    pair = _listed("points", points, 2)
+    pair = as_list("points", points, 2)
     if len(pair) != 2:
         raise InputError("points must be two numbers")
-    return [word(_number("points", count, POINTS_TO_WIN - 1)) for count in pair]
+    return [word(whole_number("points", count, POINTS_TO_WIN - 1)) for count in pair]
 
 
 def _replay(plays: Sequence[int], hakem: int, trump: Any) -> tuple[Board, Array, Array]:
@@ -143,13 +110,13 @@ def view_from_history(
         scoring: "plain" or "kot".
         points: match points, those of the viewer's team first.
     """
-    held, played = _card_ids("hand", hand), _card_ids("plays", plays)
-    _require_distinct(held + played)
-    hakem = _number("hakem", hakem, SEATS - 1)
+    held, played = card_ids("hand", hand), card_ids("plays", plays)
+    require_distinct(held + played)
+    hakem = whole_number("hakem", hakem, SEATS - 1)
     if trump is None and (played or len(held) != 5):
         fault = "before any card is played" if played else f"from five cards, not {len(held)}"
         raise InputError(f"trump is called {fault}")
-    suit = NO_TRUMP if trump is None else _number("trump", trump, SUITS - 1)
+    suit = NO_TRUMP if trump is None else whole_number("trump", trump, SUITS - 1)
     board, words, seats = _replay(played, hakem, suit)
     seat, who = int(board.turn), seats[: len(played)].tolist()
     if max(board.tricks) >= TRICKS_TO_WIN:
@@ -201,18 +168,15 @@ def state_from_deal(
         points: of teams 0 and 1, before this hand.
         seed: deals the match's later hands.
     """
-    dealt = [_card_ids("a hand", hand) for hand in _listed("hands", hands, SEATS)]
-    if [len(hand) for hand in dealt] != [RANKS] * SEATS:
-        raise InputError(f"a deal is four hands of 13 cards, not {[len(hand) for hand in dealt]}")
-    _require_distinct([card for hand in dealt for card in hand])
-    hakem, played = _number("hakem", hakem, SEATS - 1), _card_ids("plays", plays)
-    five = dealt[hakem][:5] if first_five is None else _card_ids("first_five", first_five)
+    dealt = four_hands(hands)
+    hakem, played = whole_number("hakem", hakem, SEATS - 1), card_ids("plays", plays)
+    five = dealt[hakem][:5] if first_five is None else card_ids("first_five", first_five)
     if not len(five) == len(set(five) & set(dealt[hakem])) == 5:
         raise InputError("first_five must be five different cards of the hakem's hand")
     if trump is None and played:
         raise InputError("trump is called before any card is played")
-    _require_distinct(played)
-    suit = NO_TRUMP if trump is None else _number("trump", trump, SUITS - 1)
+    require_distinct(played)
+    suit = NO_TRUMP if trump is None else whole_number("trump", trump, SUITS - 1)
     board, words, seats = _replay(played, hakem, suit)
     for card, seat in zip(played, seats.tolist(), strict=False):
         if card not in dealt[seat]:

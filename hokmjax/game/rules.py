@@ -6,9 +6,9 @@ import numpy as np
 
 from hokmjax.core import cards, dealing, loops, notation, rng, tricks
 from hokmjax.core.arrays import Array, is_traced, namespace, select, tree_map, tree_where, word
-from hokmjax.core.bits import ALL_RANKS
 from hokmjax.core.cards import DECK, NO_CARD, SEATS, Cards
 from hokmjax.core.errors import InputError
+from hokmjax.core.history import recorded
 from hokmjax.core.tricks import NO_TRUMP, Board, Deal
 from hokmjax.game.state import (
     ACTIONS,
@@ -45,7 +45,7 @@ def start_hand(
 def _deal_hand(key: Array, hakem: Array, kot: Array, points: tuple[Array, Array]) -> State:
     """The seats' cards do not depend on who is hakem, so mirrored matches stay mirrored."""
     xp = namespace(key)
-    deal = dealing.shuffle(key, Cards(*[word(ALL_RANKS)] * 4), (13, 13, 13, 13))
+    deal = dealing.deal_deck(key)
     board = tricks.empty_board(hakem, NO_TRUMP)
     hand = tricks.held(deal, board, hakem)
 
@@ -106,13 +106,7 @@ def legal_mask(position: State | View) -> Array:
 
 def play_card(state: State, card: Array) -> State:
     """Plays and records a card's word, unchecked and unscored. `NO_CARD` changes nothing."""
-    xp, board = namespace(state, card), state.board
-    here = xp.arange(DECK, dtype=xp.uint16) == select(card != NO_CARD, board.count, DECK)[..., None]
-    return state._replace(
-        board=tricks.play(board, card),
-        plays=select(here, card[..., None], state.plays),
-        seats=select(here, board.turn[..., None], state.seats),
-    )
+    return state._replace(**recorded(state.board, state.plays, state.seats, card))
 
 
 def _is_legal(state: State, action: Array) -> Array:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from hokmjax.core import tricks
 from hokmjax.core.arrays import Array, namespace, select, word
-from hokmjax.core.cards import NO_CARD, Cards
+from hokmjax.core.cards import Cards
 from hokmjax.core.tricks import NO_TRUMP, Board, Deal
 
 TRICKS_TO_WIN = POINTS_TO_WIN = 7
@@ -56,13 +56,3 @@ def observe(state: State, seat: "Array | int | None" = None) -> View:
     pairs = zip(state.first_five, tricks.held(state.deal, board, seat), strict=True)
     hand = Cards(*(select(calling, select(is_hakem, five, 0), held) for five, held in pairs))
     return View(seat, hand, board, state.hakem, state.plays, state.seats, state.kot, state.points)
-
-
-def by_trick(record: Array) -> Array:
-    """A `[..., 52]` record as `[..., 13, 4]`."""
-    return record.reshape(*record.shape[:-1], 13, 4)
-
-
-def seats_from_viewer(view: View) -> Array:
-    """Who played each card, as `[..., 52]`: 0 the viewer, 1 the next seat, 2 partner, 4 nobody."""
-    return select(view.plays != NO_CARD, (view.seats + 4 - view.seat[..., None]) & 3, 4)

@@ -3,58 +3,15 @@
 import numpy as np
 
 from hokmjax.core import cards, dealing, loops, rng, tricks
-from hokmjax.core.arrays import Array, namespace, select, spread, tree_where, word
-from hokmjax.core.bits import RANKS
-from hokmjax.core.cards import DECK, SUITS, Cards, bit_of, suit_of
+from hokmjax.core.arrays import Array, namespace, select, spread, tree_where
+from hokmjax.core.cards import DECK, Cards
 from hokmjax.core.errors import InputError, require_range
+from hokmjax.core.history import fitting_deals
 from hokmjax.core.tricks import Deal
-from hokmjax.game.state import State, View, by_trick, is_calling, seats_from_viewer
+from hokmjax.game.state import State, View, is_calling
 
 MAX_WORLDS = 100_000  # for one decision of a search
 MAX_SAMPLE = 10_000_000  # for one view in one call, at about 250 bytes a world
-
-
-def unseen_cards(view: View) -> Cards:
-    return cards.complement(cards.union(view.hand, view.board.gone))
-
-
-def shown_voids(view: View) -> Array:
-    """`bool[..., 4, 3]`: for each suit, which of the next three seats have failed to follow it."""
-    xp = namespace(view)
-    suit, seat = by_trick(suit_of(view.plays)), by_trick(seats_from_viewer(view))
-    led = suit[..., :1]
-    flags = select((suit != led) & (seat < 4), word(1) << (led * 4 + (seat & 3)), 0)
-    voids = xp.bitwise_or.reduce(flags.reshape(view.plays.shape), axis=-1)
-    places = np.arange(16, dtype=np.uint16).reshape(SUITS, 4)[:, 1:]
-    return (voids[..., None, None] >> places & 1) != 0
-
-
-def _played_by_each(view: View) -> list[Cards]:
-    """The cards played by the viewer and by the next three seats."""
-    xp = namespace(view)
-    owner = seats_from_viewer(view) * 4 + suit_of(view.plays)
-    slots = np.arange(16, dtype=np.uint16)[:, None]
-    masks = select(owner[..., None, :] == slots, bit_of(view.plays)[..., None, :], 0)
-    masks = masks.sum(axis=-1, dtype=xp.uint16)
-    return [Cards(*(masks[..., 4 * seat + suit] for suit in range(SUITS))) for seat in range(4)]
-
-
-def _deals_in_play(keys: Array, view: View, weights: "Array | None") -> Deal:
-    xp = namespace(keys, view)
-    batch, k = view.seat.shape, keys.shape[-2]
-    possible = xp.repeat(~shown_voids(view), RANKS, axis=-2)
-    log_weights = xp.zeros(possible.shape, xp.float32)
-    if weights is not None:
-        # A zero weight is only very unlikely, so that no belief can leave a view without a world.
-        tiny = np.finfo(np.float32).tiny
-        log_weights = xp.log(xp.fmax(xp.asarray(weights, xp.float32), tiny))
-    played = _played_by_each(view)
-    sizes = [RANKS - cards.size(played[seat]) for seat in (1, 2)]
-    log_weights = xp.where(possible, log_weights, dealing.NEVER)
-    hidden = dealing.sample_hands(keys, unseen_cards(view), sizes, log_weights)
-    hands = (spread(view.hand, batch, k), *hidden)
-    dealt = tuple(map(cards.union, hands, spread(tuple(played), batch, k)))
-    return tricks.seated(dealt, view.seat[..., None])
 
 
 def sample_worlds(key: Array, view: View, k: int, weights: "Array | None" = None) -> State:
@@ -75,7 +32,9 @@ def sample_worlds(key: Array, view: View, k: int, weights: "Array | None" = None
     keys = rng.split(xp.asarray(rng.key_data(key)), k)
     views = spread(view, view.seat.shape, k)
     calling = is_calling(views.board)
-    deal = _deals_in_play(keys, view, weights)
+    # A zero weight is only very unlikely, so that no belief can leave a view without a world.
+    likely = xp.asarray(1 if weights is None else weights, xp.float32)
+    deal = fitting_deals(keys, view, xp.log(xp.fmax(likely, np.finfo(np.float32).tiny)))
 
     def with_calls() -> Deal:
         rest, *others = dealing.shuffle(keys, cards.complement(views.hand), (8, 13, 13, 13))

@@ -8,8 +8,9 @@ from hokmjax.core import bits, cards, tricks
 from hokmjax.core.arrays import Array, namespace, select, stack
 from hokmjax.core.bits import ALL_RANKS
 from hokmjax.core.cards import NO_CARD, bit_of, suit_of
+from hokmjax.core.history import by_trick
 from hokmjax.core.tricks import Board
-from hokmjax.game.state import State, View, by_trick
+from hokmjax.game.state import State, View
 
 # CHEAPER and STRONGER are the cards that a plain player (lead high, win cheaply, else duck low)
 # would have preferred to one that this seat played. They are evidence, not proof.

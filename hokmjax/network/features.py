@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from hokmjax.core import bits, cards, tricks
 from hokmjax.core.arrays import Array, namespace, select, stack
+from hokmjax.core.history import Places
 from hokmjax.core.tricks import Deal
 from hokmjax.game.state import TRICKS_TO_WIN, View, is_calling
 from hokmjax.network.clues import CHEAPER, DISCARDED, PLAYED, STRONGER, VOID
-from hokmjax.network.places import CALL, Places
+from hokmjax.network.places import CALL
 
 FEATURE_VERSION = 1
 

@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 from hokmjax.core.arrays import Array, argmax, namespace
+from hokmjax.core.history import Places, find_places
 from hokmjax.game import rules
 from hokmjax.game.state import View
 from hokmjax.network import forward
 from hokmjax.network.clues import read_clues
 from hokmjax.network.features import policy_inputs
 from hokmjax.network.forward import ILLEGAL, Layers
-from hokmjax.network.places import Places, by_action, by_card, find_places, slot_action
+from hokmjax.network.places import by_action, by_card, slot_action
 
 
 class Opinion(NamedTuple):

@@ -5,37 +5,15 @@ the ace is gone. Cards on the table are still live. A *slot* is `14 * suit + pla
 standing for calling that suit trump.
 """
 
-from typing import NamedTuple
-
-from hokmjax.core import bits, cards, tricks
-from hokmjax.core.arrays import Array, namespace, pick, select, word
-from hokmjax.core.bits import ALL_RANKS, RANKS
-from hokmjax.core.cards import DECK, bit_of, suit_of
+from hokmjax.core import bits, cards
+from hokmjax.core.arrays import Array, namespace, pick, word
+from hokmjax.core.bits import RANKS
+from hokmjax.core.cards import DECK
+from hokmjax.core.history import Places
 from hokmjax.game.state import ACTIONS, FIRST_CALL, View, is_calling
 
 CALL = RANKS
 SLOTS = RANKS + 1  # in each suit
-
-
-class Places(NamedTuple):
-    """Rank masks, `uint16[..., 4]`."""
-
-    live: Array
-    table: Array
-    choices: Array  # the legal cards; of cards that touch, and so are equals, only the lowest
-
-
-def find_places(view: View) -> Places:
-    xp, board = namespace(view), view.board
-    count, back = board.count[..., None].astype(xp.int32), xp.arange(1, 4, dtype=xp.int32)
-    recent = xp.take_along_axis(view.plays, xp.maximum(count - back, 0), axis=-1)
-    recent = select(back <= count % 4, recent, 0)[..., None]
-    by_suit = select(suit_of(recent) == xp.arange(4, dtype=xp.uint16), bit_of(recent), 0)
-    table = by_suit[..., 0, :] | by_suit[..., 1, :] | by_suit[..., 2, :]
-    dead = cards.stacked(board.gone) ^ table
-    legal = cards.stacked(tricks.legal_cards(view.hand, board))
-    # The addition carries each card's bit over the dead ranks to the next live one.
-    return Places(dead ^ ALL_RANKS, table, legal & ~(dead + (legal << 1)))
 
 
 def has_choice(view: View, places: Places) -> Array:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hokmjax.core.archive import read_archive, require_format, write_archive
+from hokmjax.core.archive import read_archive, require_format, shipped_path, write_archive
 from hokmjax.core.errors import InputError
 from hokmjax.network.features import FEATURE_VERSION
 from hokmjax.network.forward import Architecture, Dense, critic_shapes, policy_shapes
@@ -76,11 +76,7 @@ def _network(path: Path, part: str, described: Any, arrays: dict[str, np.ndarray
 
 def weights_path(source: str | Path) -> Path:
     """The file of a shipped checkpoint's name; anything else is a path already."""
-    if source not in SHIPPED:
-        return Path(source).expanduser()
-    package = Path(__file__).resolve().parent.parent
-    installed = package / "checkpoints" / f"{source}.npz"
-    return installed if installed.exists() else package.parent / "checkpoints" / installed.name
+    return shipped_path(str(source)) if source in SHIPPED else Path(source).expanduser()
 
 
 def load_weights(source: str | Path) -> Weights:

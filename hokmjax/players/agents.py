@@ -9,12 +9,13 @@ import numpy as np
 from hokmjax.core import cards, rng
 from hokmjax.core.arrays import Array, argmax, namespace, tree_where
 from hokmjax.core.errors import InputError
+from hokmjax.core.history import find_places
 from hokmjax.game import rules
 from hokmjax.game.state import ACTIONS, View, is_calling
 from hokmjax.network.clues import read_clues
 from hokmjax.network.forward import ILLEGAL, Layers
 from hokmjax.network.inference import action_values, best_action
-from hokmjax.network.places import find_places, first_choice, has_choice
+from hokmjax.network.places import first_choice, has_choice
 from hokmjax.network.weights import load_weights
 from hokmjax.players.names import parse_name
 from hokmjax.search import guided, published

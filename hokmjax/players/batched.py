@@ -10,8 +10,8 @@ from hokmjax.core import cards, loops, tricks
 from hokmjax.core.arrays import Array, take
 from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import InputError
+from hokmjax.core.history import find_places
 from hokmjax.game.state import View, is_calling
-from hokmjax.network.places import find_places
 from hokmjax.players.agents import Agent, decision_keys
 from hokmjax.search.published import Choice
 

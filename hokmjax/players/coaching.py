@@ -6,15 +6,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from hokmjax.core import cards, rng
+from hokmjax.core.history import find_places, unseen_cards
 from hokmjax.game import rules
 from hokmjax.game.positions import state_from_deal
 from hokmjax.game.records import Record, replay_record
 from hokmjax.game.state import FIRST_CALL, State, View, is_calling, observe
-from hokmjax.game.worlds import sample_worlds, unseen_cards
+from hokmjax.game.worlds import sample_worlds
 from hokmjax.network.clues import read_clues
 from hokmjax.network.forward import Layers
 from hokmjax.network.inference import opinion
-from hokmjax.network.places import find_places
 from hokmjax.search.guided import BELIEF_FLOOR
 
 COSTLY = 0.05  # of the chance of winning the hand; smaller gaps are often only sampling noise

@@ -5,12 +5,13 @@ from typing import NamedTuple
 from hokmjax.core import cards, loops
 from hokmjax.core.arrays import Array, namespace, select, take, word
 from hokmjax.core.cards import NO_CARD
+from hokmjax.core.history import Places, find_places
 from hokmjax.game import rules
 from hokmjax.game.state import State, View, is_calling, observe
 from hokmjax.network.clues import add_clues
 from hokmjax.network.forward import Layers
 from hokmjax.network.inference import best_action
-from hokmjax.network.places import Places, find_places, first_choice, has_choice
+from hokmjax.network.places import first_choice, has_choice
 from hokmjax.search.greedy import greedy_policy
 
 NETWORK_LANES = 128  # positions that go through a network together on a CPU

@@ -8,6 +8,7 @@ import numpy as np
 from hokmjax.core import loops, rng
 from hokmjax.core.arrays import Array, along, argmax, namespace, select, spread, take, tree_map
 from hokmjax.core.cards import DECK
+from hokmjax.core.history import find_places
 from hokmjax.game import rules
 from hokmjax.game.state import ACTIONS, State, View, observe
 from hokmjax.game.worlds import sample_worlds
@@ -15,7 +16,7 @@ from hokmjax.network import features, forward
 from hokmjax.network.clues import read_clues
 from hokmjax.network.forward import ILLEGAL, Layers
 from hokmjax.network.inference import Opinion, log_softmax, opinion, sigmoid
-from hokmjax.network.places import equal_actions, find_places
+from hokmjax.network.places import equal_actions
 from hokmjax.search import continuation, race
 from hokmjax.search.continuation import NETWORK_LANES
 from hokmjax.search.published import Choice
