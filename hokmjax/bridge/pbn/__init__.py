@@ -1,0 +1,7 @@
+"""Portable Bridge Notation 2.1, read and written with NumPy alone."""
+
+from hokmjax.bridge.pbn.reader import Reading, read_pbn
+from hokmjax.bridge.pbn.record import Record
+from hokmjax.bridge.pbn.writer import write_pbn
+
+__all__ = ["Reading", "Record", "read_pbn", "write_pbn"]

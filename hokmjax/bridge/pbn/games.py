@@ -1,0 +1,159 @@
+"""Splits PBN text into games, as the standard calls its records, in a single pass."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hokmjax.bridge.pbn.text import (
+    MAX_VALUE,
+    NAME,
+    STRING,
+    UNKNOWN,
+    is_table,
+    one_line,
+    standard_name,
+    unescaped,
+)
+
+MAX_GAME = 1_000_000  # characters, not counting comments
+MAX_CARRIED = 50  # tags whose `##` value is copied to every later game
+_OPENERS = ("Event", "Board", "Dealer", "Deal")
+
+# Nothing here backtracks, and a tag that fails to match takes the rest of its line with it.
+_TOKEN = re.compile(
+    rf"""(?P<gap>\n\s*\n)
+    | (?P<remark>^[^\S\n]*+%.*|;.*)
+    | (?P<brace>\{{)
+    | (?P<tag>\[\s*+(?P<name>{NAME})\s*+"(?P<value>(?:[^"\\\n]++|\\.|"(?!\s*+[\]\[]))*+)"\s*+\])
+    | (?P<damaged>\[[^\S\n]*+(?P<meant>\w*+).*)
+    | (?P<data>(?=\S)(?:[^\n\[{{;"]++|{STRING}|".*)++)
+    | (?P<blank>[^\S\n]++|\n)""",
+    re.VERBOSE | re.MULTILINE,
+)
+_DEAL_TAG = re.compile(r'\[deal *+"', re.IGNORECASE)
+
+
+class Tag(NamedTuple):
+    line: int
+    name: str
+    value: str  # empty if unknown
+    section: list[tuple[int, str]]  # the text that follows it, with line numbers
+
+
+@dataclass
+class Game:
+    line: int = 0
+    size: int = 0
+    tags: dict[str, Tag] = field(default_factory=dict)  # by name in lower case
+    notes: dict[tuple[str, str], str] = field(default_factory=dict)  # by section and number
+    problems: list[tuple[int, str]] = field(default_factory=list)
+
+    def tag(self, key: str) -> Tag:
+        """A missing tag reads as one whose value is unknown."""
+        return self.tags.get(key) or Tag(self.line, standard_name(key), "", [])
+
+    def report(self, line: int, cause: str) -> None:
+        self.problems.append((line, cause))
+
+
+def _tokens(text: str) -> Iterator[tuple[int, str, re.Match[str]]]:
+    """The line, kind and match of everything but spaces and sound comments."""
+    line, place, last_brace = 1, 0, text.rfind("}")
+    while match := _TOKEN.match(text, place):
+        kind, end = str(match.lastgroup), match.end()
+        if kind == "brace" and end > last_brace:
+            kind = "unclosed"
+        elif kind == "brace":
+            end = text.index("}", end) + 1
+            kind = "hiding" if _DEAL_TAG.search(text, place, end) else "remark"
+        if kind not in ("blank", "remark"):
+            yield line, kind, match
+        line, place = line + text.count("\n", place, end), end
+
+
+class _Splitter:
+    """The game being read, and what it may inherit from earlier ones."""
+
+    def __init__(self) -> None:
+        self.previous: dict[str, str] = {}
+        self.carried: dict[str, Tag] = {}
+        self.game = Game()
+        self.section: list[tuple[int, str]] | None = None
+        self.noted = "auction"  # the section that a Note belongs to
+
+    def finish(self) -> Game:
+        game, self.game, self.section, self.noted = self.game, Game(), None, "auction"
+        if game.size > MAX_GAME:
+            return Game(problems=[(game.line, f"record skipped: over {MAX_GAME:,} characters")])
+        if game.tags:
+            for key, tag in self.carried.items():
+                game.tags.setdefault(key, Tag(game.line, tag.name, tag.value, []))
+        return game
+
+    def starts_another(self, name: str) -> bool:
+        """Whether a tag opens the next game, although no empty line came before it."""
+        return name in _OPENERS and "deal" in self.game.tags and name.lower() in self.game.tags
+
+    def add_tag(self, line: int, name: str, string: str) -> None:
+        game, key = self.game, name.lower()
+        self.section = [] if name in ("Auction", "Play") or is_table(name) else None
+        carries = string.startswith("##")
+        value = one_line(unescaped(string[2:] if carries else string))
+        if string.rstrip() in ("#", "##"):
+            value = self.previous.get(key, "")
+        tag = Tag(line, name, "" if value == UNKNOWN else value, [])
+        if len(value) > MAX_VALUE:
+            game.report(line, f"{name} is ignored: its value is over {MAX_VALUE:,} characters")
+        elif name == "Note":
+            number, _, note = value.partition(":")
+            game.notes.setdefault((self.noted, number.strip().lstrip("0")), note.strip())
+        elif key in game.tags:
+            if self.section is not None or tag.value != game.tags[key].value:
+                game.report(line, f"a second {name} tag is ignored")
+        else:
+            game.tags[key], self.previous[key] = tag, tag.value
+            self.section = None if self.section is None else tag.section
+            self.noted = key if name in ("Auction", "Play") else self.noted
+            if carries and (key in self.carried or len(self.carried) < MAX_CARRIED):
+                self.carried[key] = tag
+            elif carries:
+                game.report(line, f"{name} is not carried on: only {MAX_CARRIED} tags may use ##")
+
+    def add_data(self, line: int, text: str) -> None:
+        if self.section is None:
+            self.spoil(line, f"{text.strip()[:40]!r} is not a tag")
+        else:
+            self.section.append((line, text))
+
+    def spoil(self, line: int, cause: str) -> None:
+        """Reports a fault once: the text from it to the next tag is dropped."""
+        self.game.report(line, cause)
+        self.section = []
+
+
+def split_games(text: str) -> Iterator[Game]:
+    """Each game in order. Stray text between games comes as a game with problems and no tags."""
+    splitter = _Splitter()
+    for line, kind, match in _tokens(text):
+        name = standard_name(match["name"] or "")
+        if kind == "gap" or splitter.starts_another(name):
+            yield splitter.finish()
+        if kind == "gap":
+            continue
+        game = splitter.game
+        game.line, game.size = game.line or line, game.size + len(match[0])
+        if game.size > MAX_GAME:
+            continue
+        if kind == "tag":
+            splitter.add_tag(line, name, match["value"])
+        elif kind == "data":
+            splitter.add_data(line, match[0])
+        elif kind == "damaged":
+            splitter.previous.pop(match["meant"].lower(), None)  # or `#` would reach past it
+            splitter.spoil(line, f'{match[0][:40]!r} is not a tag like [Name "value"]')
+        elif kind == "unclosed":
+            splitter.spoil(line, "a comment opens with { and never closes")
+        else:
+            game.report(line, "a Deal tag inside this comment is not read: is a } missing?")
+    yield splitter.finish()

@@ -1,0 +1,176 @@
+"""Reads a PBN file into records. A fault costs only the part of one record that depends on it."""
+
+import codecs
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hokmjax.bridge.boards import Board, make_board
+from hokmjax.bridge.calls import SEAT_NAMES, Contract, parse_seat
+from hokmjax.bridge.pbn import deals
+from hokmjax.bridge.pbn.games import Game, Tag, split_games
+from hokmjax.bridge.pbn.outcome import is_played, read_contract, read_result
+from hokmjax.bridge.pbn.record import Record, Rows
+from hokmjax.bridge.pbn.replay import BATCH, Replay, possible_results, replay_auctions, replay_plays
+from hokmjax.bridge.pbn.sections import GAP, Entry, auction_entries, play_entries
+from hokmjax.bridge.pbn.text import INTERPRETED, cells, is_table
+from hokmjax.core.cards import SEATS
+from hokmjax.core.errors import InputError
+from hokmjax.core.files import reason
+
+MAX_BYTES = 64 << 20
+MAX_PROBLEMS = 100_000
+
+
+class Reading(NamedTuple):
+    records: list[Record]
+    problems: list[str]  # each like "line 12: the cause", in the file's order
+
+
+def _text_of(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {reason(error)}") from error
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB for a PBN file")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", "replace")
+    else:
+        try:
+            text = data.decode()
+        except UnicodeDecodeError:
+            text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")  # the standard's own
+    # Files joined end to end keep their byte-order marks and DOS end marks.
+    text = text.replace("\ufeff", "").replace("\x1a", "")
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _opener(game: Game, skipped: int) -> int | None:
+    """The seat that the Auction tag gives the first call to."""
+    try:
+        return (parse_seat(game.tag("auction").value) + skipped) % SEATS
+    except InputError:
+        return None
+
+
+def _board(game: Game, opener: int | None) -> Board | None:
+    """The board, or None with the cause reported."""
+    standard = deals.standard_conditions(game.tag("board").value)
+    tag = game.tag("deal")
+    try:
+        dealer, hands = deals.parse_deal(tag.value)
+        dealer, vulnerable = standard or (dealer, "None")
+        if (tag := game.tag("dealer")).value:
+            opener = parse_seat(tag.value)
+        if (tag := game.tag("vulnerable")).value:
+            vulnerable = deals.vulnerability_name(tag.value)
+        tag = game.tag("deal")
+        board = make_board(hands, SEAT_NAMES[dealer if opener is None else opener], vulnerable)
+    except InputError as error:
+        game.report(tag.line, f"record skipped: {error}")
+        return None
+    guesses = [f"dealer {SEAT_NAMES[dealer]}"] * (opener is None)
+    guesses += ["nobody vulnerable"] * (not game.tag("vulnerable").value)
+    if guesses and not standard:
+        game.report(tag.line, f"assuming {' and '.join(guesses)}: no tag or board number says")
+    return board
+
+
+def _with_boards(games: Sequence[Game]) -> Iterator[tuple[Game, Board, list[Entry]]]:
+    """The games that have a board, each with the entries of its auction."""
+    for game in games:
+        skipped, entries = auction_entries(game)
+        opener = _opener(game, skipped) if entries else None
+        if board := _board(game, opener):
+            tag, dealer = game.tag("auction"), int(board.dealer)
+            if entries and tag.value and opener != dealer:
+                cause = f"it does not start with the dealer, {SEAT_NAMES[dealer]}"
+                game.report(tag.line, f"the auction is ignored: {cause}")
+                entries = []
+            yield game, board, entries
+
+
+def _cards(game: Game, contract: Contract | None) -> list[Entry]:
+    """The entries of the play, if it fits the contract."""
+    tag, entries = game.tag("play"), play_entries(game)
+    if all(entry.value == GAP for entry in entries):
+        return []
+    if contract is None or not is_played(contract):
+        game.report(tag.line, "the play is ignored: there is no contract")
+        return []
+    leader = SEAT_NAMES[(int(contract.declarer) + 1) % SEATS]
+    if tag.value.title() not in ("", leader, leader[0]):
+        cause = f"the opening leader is {leader}, not {tag.value[:40]!r}"
+        game.report(tag.line, f"the play is ignored: {cause}")
+        return []
+    return entries
+
+
+def _sound(
+    game: Game, section: str, entries: list[Entry], replay: Replay
+) -> tuple[tuple[int, ...], dict[int, str]]:
+    """The calls or cards that the rules accepted, and their notes. It reports any left over."""
+    if sum(entry.value != GAP for entry in entries) > len(replay.places):
+        stop = entries[min(replay.stop, len(entries) - 1)]
+        cause = replay.cause or stop.cause or "an entry is missing before later ones"
+        game.report(stop.line, f"the {section} is cut short: {cause}")
+    kept = [entries[place] for place in replay.places]
+    notes = {place: entry.note for place, entry in enumerate(kept) if entry.note}
+    return tuple(entry.value for entry in kept), notes
+
+
+def _rows(tag: Tag) -> Rows:
+    lines = itertools.groupby(tag.section, lambda part: part[0])
+    return tuple(filter(None, (cells(" ".join(text for _, text in parts)) for _, parts in lines)))
+
+
+def _values(sections: Sequence[list[Entry]]) -> list[list[int]]:
+    return [[entry.value for entry in entries] for entries in sections]
+
+
+def _records(batch: Sequence[Game]) -> Iterator[Record]:
+    usable = list(_with_boards([game for game in batch if game.tags]))
+    if not usable:
+        return
+    games, boards, auctions = zip(*usable, strict=True)
+    bids = replay_auctions(boards, _values(auctions))
+    contracts = [read_contract(game, bid.contract) for game, bid in zip(games, bids, strict=True)]
+    cards = list(map(_cards, games, contracts))
+    played = replay_plays(boards, contracts, _values(cards), in_columns=True)
+    for n, game in enumerate(games):
+        calls, call_notes = _sound(game, "auction", auctions[n], bids[n])
+        plays, play_notes = _sound(game, "play", cards[n], played[n])
+        others = [tag for tag in game.tags.values() if tag.value and tag.name not in INTERPRETED]
+        yield Record(
+            boards[n],
+            calls,
+            contracts[n],
+            plays,
+            {tag.name: tag.value for tag in others},
+            read_result(game, contracts[n], possible_results(played[n])),
+            call_notes,
+            play_notes,
+            {tag.name: _rows(tag) for tag in others if is_table(tag.name)},
+            game.line,
+        )
+
+
+def read_pbn(path: "str | os.PathLike[str]") -> Reading:
+    """Every record with a complete deal, and a line for each thing that could not be used.
+
+    An auction or a play is kept as far as it is legal. `InputError` is raised only for a file that
+    cannot be opened, is over `MAX_BYTES`, or has more than `MAX_PROBLEMS` problems.
+    """
+    games, reading = split_games(_text_of(Path(path).expanduser())), Reading([], [])
+    while batch := list(itertools.islice(games, BATCH)):
+        reading.records.extend(_records(batch))
+        for game in batch:
+            reading.problems.extend(f"line {n}: {cause}" for n, cause in sorted(game.problems))
+        if len(reading.problems) > MAX_PROBLEMS:
+            first = reading.problems[0]
+            raise InputError(f"{path} has over {MAX_PROBLEMS:,} problems, the first on {first}")
+    return reading

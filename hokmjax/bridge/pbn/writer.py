@@ -1,0 +1,149 @@
+"""Writes records in PBN's export format."""
+
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from hokmjax.bridge.calls import CALLS, VULNERABILITY_NAMES, Contract, call_name, contract_name
+from hokmjax.bridge.pbn import text
+from hokmjax.bridge.pbn.deals import RANK_LETTERS, deal_text, seat_letter
+from hokmjax.bridge.pbn.outcome import IRREGULAR, described, is_played
+from hokmjax.bridge.pbn.record import Record, Rows
+from hokmjax.bridge.pbn.replay import BATCH, Replay, possible_results, replay_auctions, replay_plays
+from hokmjax.core.bits import RANKS
+from hokmjax.core.cards import DECK, SEATS
+from hokmjax.core.checks import card_ids, whole_number
+from hokmjax.core.errors import InputError
+from hokmjax.core.files import atomic_write
+
+HEADER = "% PBN 2.1\n% EXPORT\n%Content-type: text/x-pbn; charset=UTF-8\n"
+_MANDATORY = (
+    *("Event", "Site", "Date", "Board", "West", "North", "East", "South"),
+    *("Dealer", "Vulnerable", "Deal", "Scoring", "Declarer", "Contract", "Result"),
+)
+
+
+def _tag(name: str, value: str) -> str:
+    if len(value) > text.MAX_VALUE:
+        raise InputError(f"the value of {name} is over {text.MAX_VALUE:,} characters")
+    return f"[{name} {text.quoted(value)}]"
+
+
+def _text_tags(record: Record) -> dict[str, str]:
+    tags = {text.standard_name(name): str(value) for name, value in record.tags.items()}
+    for name in tags:
+        if not re.fullmatch(text.NAME, name):
+            raise InputError(f"{name[:40]!r} is not a tag's name: use letters, digits and _")
+        if name in text.INTERPRETED:
+            raise InputError(f"{name} is written from the record's fields, and cannot be in tags")
+    for name in record.tables:
+        if name not in record.tags or not text.is_table(text.standard_name(name)):
+            raise InputError(f"the table {name[:40]!r} needs a header in tags, named ...Table")
+    return tags
+
+
+def _outcome_tags(record: Record, contract: Contract | None, played: Replay) -> dict[str, str]:
+    if record.plays and not is_played(contract):
+        raise InputError("cards are played, but there is no contract")
+    if contract is None:
+        return {}
+    if record.contract not in (None, contract):
+        raise InputError(f"the contract is not the auction's, which is {described(contract)}")
+    if not is_played(contract):
+        return {"Declarer": "", "Contract": contract_name(contract), "Result": ""}
+    tags = {"Declarer": seat_letter(int(contract.declarer)), "Contract": contract_name(contract)}
+    if record.result is not None:
+        result = whole_number("the result", record.result, RANKS)
+        tags["Result"] = IRREGULAR * (result not in possible_results(played)) + str(result)
+    elif len(record.plays) == DECK:
+        tags["Result"] = str(played.tricks)
+    return tags
+
+
+def _section(
+    words: Sequence[str], notes: dict[int, str], ended: bool, numbers: Iterator[int]
+) -> Iterator[str]:
+    """Four words to a line, and then the notes, which are keyed by the words' places."""
+    numbered = {place: next(numbers) for place in sorted(notes)}
+    marked = [f"{w} ={numbered[n]}=" if n in numbered else w for n, w in enumerate(words)]
+    yield from (" ".join(marked[start : start + SEATS]) for start in range(0, len(marked), SEATS))
+    if not ended:
+        yield "*"
+    yield from (_tag("Note", f"{number}:{notes[place]}") for place, number in numbered.items())
+
+
+def _in_columns(record: Record, seats: Sequence[int]) -> tuple[list[str], dict[int, str]]:
+    """The cards and their notes, with each trick starting from the opening leader's seat."""
+    words, notes = ["-"] * (len(seats) + -len(seats) % SEATS), {}
+    for count, (card, seat) in enumerate(zip(record.plays, seats, strict=True)):
+        place = count - count % SEATS + (seat - seats[0]) % SEATS
+        words[place] = "CDHS"[card // RANKS] + RANK_LETTERS[card % RANKS]
+        if count in record.play_notes:
+            notes[place] = record.play_notes[count]
+    return words, notes
+
+
+def _table(header: str, rows: Rows) -> Iterator[str]:
+    """A column such as `Result\\2R` is at least two wide, and aligned to the right."""
+    formats = []
+    for column in header.upper().split(";"):
+        width = re.search(r"\\([1-9][0-9]?)(R?)", column)
+        formats.append((">" if width[2] else "<") + width[1] if width else "")
+    for row in filter(None, rows):
+        padded = map(format, map(text.cell, row), itertools.chain(formats, itertools.repeat("")))
+        yield " ".join(padded).rstrip()
+
+
+def _lines(record: Record, bid: Replay, played: Replay) -> Iterator[str]:
+    if bid.cause or played.cause:
+        raise InputError(bid.cause or played.cause)
+    board, contract = record.board, bid.contract or record.contract
+    tags = _text_tags(record) | _outcome_tags(record, contract, played)
+    tags["Dealer"], tags["Deal"] = seat_letter(int(board.dealer)), deal_text(board)
+    tags["Vulnerable"] = VULNERABILITY_NAMES[int(board.vulnerable)]
+    # Other programs take Board for an integer, so an unknown one is left out.
+    known = [name for name in _MANDATORY if name != "Board" or name in tags]
+    others = sorted(tags.keys() - _MANDATORY)
+    for name in (*known, *itertools.filterfalse(text.is_table, others)):
+        yield _tag(name, tags.get(name, text.UNKNOWN))
+    numbers = itertools.count(1)
+    if record.calls:
+        yield _tag("Auction", tags["Dealer"])
+        words = list(map(call_name, record.calls))
+        yield from _section(words, record.call_notes, bid.contract is not None, numbers)
+    if record.plays:
+        yield _tag("Play", seat_letter(played.seats[0]))
+        yield from _section(*_in_columns(record, played.seats), len(record.plays) == DECK, numbers)
+    tables = {text.standard_name(name): rows for name, rows in record.tables.items()}
+    for name in filter(text.is_table, others):
+        yield _tag(name, tags[name])
+        yield from _table(tags[name], tables.get(name, ()))
+
+
+def _games(records: Sequence[Record], first: int) -> Iterator[str]:
+    boards = [record.board for record in records]
+    calls = [[whole_number("a call", call, CALLS - 1) for call in r.calls] for r in records]
+    bids = replay_auctions(boards, calls)
+    contracts = [bid.contract or record.contract for bid, record in zip(bids, records, strict=True)]
+    plays = [card_ids("plays", record.plays) for record in records]
+    played = replay_plays(boards, contracts, plays, in_columns=False)
+    for number, parts in enumerate(zip(records, bids, played, strict=True), first):
+        try:
+            yield "\n".join(_lines(*parts)) + "\n\n"
+        except InputError as error:
+            raise InputError(f"cannot write record {number}: {error}") from None
+
+
+def write_pbn(path: "str | os.PathLike[str]", records: Iterable[Record]) -> None:
+    """Replaces the file, all at once, with UTF-8 text. An illegal record raises `InputError`.
+
+    A finished auction supplies the contract, and a complete play the result.
+    """
+    listed = list(records)
+    with atomic_write(Path(path).expanduser()) as file:
+        file.write(HEADER.encode())
+        for start in range(0, len(listed), BATCH):
+            for game in _games(listed[start : start + BATCH], start + 1):
+                file.write(game.encode(errors="replace"))
