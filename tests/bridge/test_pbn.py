@@ -97,7 +97,7 @@ def test_a_line_holding_only_a_comment_does_not_end_a_record(tmp_path, comment):
     [
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\r"),
-        TEXT.rstrip() + "\x1a",
+        TEXT.rstrip() + "\x1a\0\0",
         *(TEXT.encode(name) for name in ("utf-8-sig", "utf-16", "latin-1")),
         ("\ufeff" + TEXT).encode("utf-16-be"),
         TEXT.replace("\n", " \t\n  "),

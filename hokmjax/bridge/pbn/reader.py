@@ -44,8 +44,8 @@ def _text_of(path: Path) -> str:
             text = data.decode()
         except UnicodeDecodeError:
             text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")  # the standard's own
-    # Files joined end to end keep their byte-order marks and DOS end marks.
-    text = text.replace("\ufeff", "").replace("\x1a", "")
+    # Files joined end to end keep their byte-order marks and DOS end marks. NULs are padding.
+    text = text.replace("\ufeff", "").replace("\x1a", "").replace("\0", "")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
