@@ -12,7 +12,7 @@ from hokmjax.network.weights import load_weights
 from hokmjax.search.reward import TRICK_BONUS, reward
 from hokmjax.training import checkpoints, loop, metrics
 from hokmjax.training.experience import FIRST_RIVAL, GREEDY, LEARNER, Experience, play_hands
-from hokmjax.training.ppo import lambda_returns
+from hokmjax.training.objective import critic_targets
 from hokmjax.training.selfplay import SelfPlayTrainer, _seat_players
 from hokmjax.training.settings import SelfPlay
 from tests.helpers import SAMPLES, assert_same, keys, suit_each
@@ -24,7 +24,7 @@ def test_returns_are_those_worked_out_by_hand():
     # Team 0 decides, a move is forced, team 1 decides, and team 0 wins.
     opinions = SimpleNamespace(value=np.array([0.2, 9.0, 0.4]), win=np.array([0.6, 9.0, 0.7]))
     made, sign = np.array([[True], [False], [True]]), np.array([[1.0], [-1.0], [-1.0]])
-    targets = lambda_returns(Experience(opinions, made, sign, np.array([1.0])), 0.5)
+    targets = critic_targets(Experience(opinions, made, sign, np.array([1.0])), 0.5)
     assert targets.value[::2].tolist() == pytest.approx([0.3, -1])
     assert targets.win[::2].tolist() == pytest.approx([0.65, 0])
 

@@ -139,10 +139,10 @@ def test_losses_are_those_worked_out_by_hand():
     examples = distill.Examples(None, values, np.full(2, 4.0))
     scores = np.array([[np.log(3), 0, ILLEGAL], [9, 0, 0]], np.float32)
     share = 1 / (1 + np.exp(-1))  # the temperature is 1/2; the second decision is a tie
-    soft = distill.distillation_loss(scores, examples, Training(objective="soft"))
+    soft = distill.distillation_losses(scores, examples, Training(objective="soft"))
     assert soft == pytest.approx(-share * np.log(0.75) - (1 - share) * np.log(0.25))
     shifted = np.where(np.isnan(values), ILLEGAL, distill.VALUE_SCALE * (values + 3))
-    assert distill.distillation_loss(shifted, examples, Training()) == pytest.approx(0, abs=1e-6)
+    assert distill.distillation_losses(shifted, examples, Training()) == pytest.approx(0, abs=1e-6)
 
 
 def test_fresh_labels_train_a_network_from_given_weights(tmp_path):

@@ -135,6 +135,13 @@ def summarise(duel: Duel, tally: Tally) -> dict[str, Any]:
     return result
 
 
+def mirrored_pairs(matches: int) -> int:
+    require_range("the number of matches", matches, 2, MAX_GAMES)
+    if matches % 2:
+        raise InputError(f"matches are played in mirrored pairs, so {matches} must be even")
+    return matches // 2
+
+
 def play_arena(
     a: Entrant,
     b: Entrant,
@@ -161,11 +168,7 @@ def play_arena(
     """
     if (matches is None) == (deals is None):
         raise InputError("give either a number of matches or a number of deals")
-    if matches is not None:
-        require_range("the number of matches", matches, 2, MAX_GAMES)
-        if matches % 2:
-            raise InputError(f"matches are played in mirrored pairs, so {matches} must be even")
-    pairs = matches // 2 if matches else deals or 0
+    pairs = (deals or 0) if matches is None else mirrored_pairs(matches)
     require_range("the number of deals", pairs, 1, MAX_GAMES)
     require_range("the seed", seed, 0, MAX_SEED)
     rules.is_kot(scoring)

@@ -15,6 +15,12 @@ def _student(freedom: int) -> float:
     return Z + sum(term / freedom**power for power, term in enumerate(terms, 1))
 
 
+def mean(sums: np.ndarray, counts: np.ndarray, bound: float) -> tuple[float, tuple[float, float]]:
+    """The mean of values within `±bound` and its interval, from each sample's sum and count."""
+    _, (low, high) = rate(sums + bound * counts, 2 * bound * counts)
+    return float(sums.sum() / counts.sum()), (bound * (2 * low - 1), bound * (2 * high - 1))
+
+
 def rate(wins: np.ndarray, totals: np.ndarray) -> tuple[float, tuple[float, float]]:
     """The overall share of wins and its interval, from each sample's wins and games.
 
@@ -24,7 +30,7 @@ def rate(wins: np.ndarray, totals: np.ndarray) -> tuple[float, tuple[float, floa
     if samples < 2:
         return share, (0.0, 1.0)
     error = np.std(wins - share * totals, ddof=1) / np.sqrt(samples) / totals.mean()
-    if error == 0:
+    if error < 1e-15:
         unseen = min(3 / samples, 1)
         return share, (share * (1 - unseen), share + (1 - share) * unseen)
     half = float(_student(samples - 1) * error)

@@ -178,7 +178,7 @@ def make_call(auction: Auction, call: "Array | int") -> Auction:
 def calls_of(auction: Auction) -> list[int]:
     """The calls of a single auction, in order."""
     found = []
-    for length in np.flatnonzero(auction.history) + 1:
+    for length in (np.flatnonzero(auction.history) + 1).tolist():
         bids, doubling, passes = map(int, standing(word(length)))
         found.append(PASS if passes else PASS + doubling if doubling else bids - 1)
     return found + [PASS] * bool(auction.over & (auction.offender == NOBODY))

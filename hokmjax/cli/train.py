@@ -52,21 +52,21 @@ def export(
     """Writes the latest checkpoint of a run, finished or not, as weights that play on NumPy alone.
 
     Args:
-        run: The folder of `run`, `train` or `selfplay`.
+        run: The folder of `run`, `train`, `selfplay` or `bridge train`.
         out: The .npz to write.
         critic: Keep self-play's critic, which only `hard` needs.
         overwrite: Replace the file if it exists.
     """
-    from hokmjax.network.weights import save_weights
-    from hokmjax.training.checkpoints import latest_weights
+    from hokmjax.bridge.training import BiddingTrainer
+    from hokmjax.core.runs import read_run
+    from hokmjax.training.checkpoints import export_weights
 
     require_new(out, overwrite)
-    weights = latest_weights(run / "train" if (run / "train").is_dir() else run)
-    save_weights(out, weights if critic else weights._replace(critic=None))
-    report(
-        {"model": str(out), "step": weights.recipe["steps_done"], "bytes": out.stat().st_size},
-        as_json,
-    )
+    if read_run(run)[0] == BiddingTrainer.command:
+        step = BiddingTrainer.export(run, out)
+    else:
+        step = export_weights(run / "train" if (run / "train").is_dir() else run, out, critic)
+    report({"model": str(out), "step": step, "bytes": out.stat().st_size}, as_json)
 
 
 def run(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hokmjax.core import bits
+from hokmjax.core import bits, rng
 from hokmjax.core.arrays import Array, pick, select, stack, word
 from hokmjax.core.bits import ALL_RANKS, RANKS
 
@@ -87,6 +87,11 @@ def nth_card(cards: Cards, n: Array) -> Array:
         skipped = select(later, total, skipped)
     bit = bits.nth(mask, n - skipped)
     return select(bit != 0, make_card(suit, bit), NO_CARD)
+
+
+def random_card(key: Array, cards: Cards, draw: "Array | int" = 0) -> Array:
+    """The word of one of the cards, by this draw of the key."""
+    return nth_card(cards, rng.below(key, size(cards), draw))
 
 
 def stacked(cards: Cards) -> Array:

@@ -89,8 +89,7 @@ def find_places(view: Seen) -> Places:
     table = by_suit[..., 0, :] | by_suit[..., 1, :] | by_suit[..., 2, :]
     dead = cards.stacked(board.gone) ^ table
     legal = cards.stacked(tricks.legal_cards(view.hand, board))
-    # The addition carries each card's bit over the dead ranks to the next live one.
-    return Places(dead ^ ALL_RANKS, table, legal & ~(dead + (legal << 1)))
+    return Places(dead ^ ALL_RANKS, table, tricks.distinct(legal, dead))
 
 
 def fitting_deals(keys: Array, view: Seen, log_weights: "Array | float" = 0.0) -> Deal:

@@ -84,6 +84,14 @@ def put_max(array: Array, index: Array, values: Array) -> Array:
     return array.at[index].max(values, mode="drop")
 
 
+def put_add(array: Array, index: Array, values: Array) -> Array:
+    """As `put`, adding all the values sent to an index to the old one."""
+    if isinstance(array, np.ndarray):
+        np.add.at(array, index, values)
+        return array
+    return array.at[index].add(values, mode="drop")
+
+
 def window(array: Array, start: Array, size: int) -> Array:
     """`array[start : start + size]`."""
     if isinstance(array, np.ndarray):

@@ -1,19 +1,21 @@
 """Double-dummy analysis by DDS (Bo Haglund and Søren Hein), which `endplay` ships.
 
 This goes through endplay's ctypes layer, whose hands are rank masks like ours. DDS lists the suits
-from spades down, and no other module needs to know. Hands are `uint16[4, 4]`, by seat and suit.
+from spades down, and no other module needs to know. All arrays are NumPy's, of a single deal.
 """
 
 import threading
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from hokmjax.core import cards
+from hokmjax.core.arrays import Array
 from hokmjax.core.bits import RANKS
+from hokmjax.core.cards import SEATS
 from hokmjax.core.errors import InputError
-from hokmjax.core.tricks import NO_TRUMP
+from hokmjax.core.tricks import NO_TRUMP, Board, Deal
 
 _STRAINS = (3, 2, 1, 0, NO_TRUMP)  # ours to theirs, and back
 _TWO = 2  # their number for the lowest rank
@@ -41,7 +43,7 @@ def _fill(target: Any, hands: np.ndarray) -> None:
 
 
 def trick_table(hands: np.ndarray) -> np.ndarray:
-    """`uint8[5, 4]`: the tricks that declarer takes, by strain and declarer's seat."""
+    """Declarer's tricks by strain and seat, `uint8[5, 4]`, from rank masks by seat and suit."""
     dds = library()
     deal, table = dds.ddTableDeal(), dds.ddTableResults()
     _fill(deal.cards, hands)
@@ -50,17 +52,17 @@ def trick_table(hands: np.ndarray) -> np.ndarray:
     return np.ctypeslib.as_array(table.resTable)[list(_STRAINS)].astype(np.uint8)
 
 
-def _solve(
-    hands: np.ndarray, trump: int, turn: int, trick: Sequence[int], target: int, wanted: int
-) -> dict[int, int]:
-    dds = library()
-    deal, found = dds.deal(_STRAINS[trump], (turn - len(trick)) % 4), dds.futureTricks()
+def _solve(deal: Deal, board: Board, plays: Array, target: int, wanted: int) -> dict[int, int]:
+    dds, count = library(), int(board.count)
+    trick = cards.id_of(plays[count - count % SEATS : count]).tolist()
+    position = dds.deal(_STRAINS[board.trump], (int(board.turn) - len(trick)) % SEATS)
     for place, card in enumerate(trick):
-        deal.currentTrickSuit[place] = _STRAINS[card // RANKS]
-        deal.currentTrickRank[place] = card % RANKS + _TWO
-    _fill(deal.remainCards, hands)
+        position.currentTrickSuit[place] = _STRAINS[card // RANKS]
+        position.currentTrickRank[place] = card % RANKS + _TWO
+    _fill(position.remainCards, np.array(deal) & ~np.array(board.gone))
+    found = dds.futureTricks()
     with _lock:
-        dds.SolveBoard(deal, target, wanted, _ALWAYS_SEARCH, found, 0)
+        dds.SolveBoard(position, target, wanted, _ALWAYS_SEARCH, found, 0)
     return {
         _STRAINS[found.suit[nth]] * RANKS + rank: found.score[nth]
         for nth in range(found.cards)
@@ -69,16 +71,16 @@ def _solve(
     }
 
 
-def card_tricks(hands: np.ndarray, trump: int, turn: int, trick: Sequence[int]) -> dict[int, int]:
-    """For each legal card id, the tricks that the side to move takes from this one on.
-
-    `hands` are the cards still held, and `trick` the ids on the table.
-    """
-    return _solve(hands, trump, turn, trick, _ANY_NUMBER, _EVERY_CARD)
+def card_tricks(deal: Deal, board: Board, plays: Array) -> dict[int, int]:
+    """For each legal card id, the tricks that the side to move takes from this one on."""
+    return _solve(deal, board, plays, _ANY_NUMBER, _EVERY_CARD)
 
 
-def cards_reaching(
-    hands: np.ndarray, trump: int, turn: int, trick: Sequence[int], target: int
-) -> list[int]:
-    """The card ids after which the side to move still takes `target` tricks from this one on."""
-    return list(_solve(hands, trump, turn, trick, target, _BEST_CARDS))
+def best_card(deal: Deal, board: Board, plays: Array) -> int:
+    """The id of a card that takes the most tricks."""
+    return min(_solve(deal, board, plays, _ANY_NUMBER, _ONE_CARD))
+
+
+def cards_reaching(deal: Deal, board: Board, plays: Array, target: int, every: bool) -> list[int]:
+    """Every card id, or at least one, that lets the side to move take `target` more tricks."""
+    return list(_solve(deal, board, plays, target, _BEST_CARDS if every else _ONE_CARD))

@@ -1,10 +1,11 @@
 """The rules of trick-taking: follow suit, the highest trump or else the highest card led wins."""
 
+from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from hokmjax.core import bits, cards
+from hokmjax.core import bits, cards, loops
 from hokmjax.core.arrays import Array, namespace, pick, select, word
-from hokmjax.core.bits import ALL_RANKS
+from hokmjax.core.bits import ALL_RANKS, RANKS
 from hokmjax.core.cards import NO_CARD, Cards, bit_of, suit_of
 
 NO_TRUMP = 4
@@ -55,6 +56,12 @@ def legal_cards(hand: Cards, board: Board) -> Cards:
     return Cards(*(select(free | (board.led == s), mask, 0) for s, mask in enumerate(hand)))
 
 
+def distinct(mask: Array, dead: Array) -> Array:
+    """Of ranks that touch once the `dead` ones are gone, and so are equals, only the lowest."""
+    # The addition carries each card's bit over the dead ranks to the next live one.
+    return mask & ~(dead + (mask << 1))
+
+
 def beating(best: Array, trump: Array, suit: Array) -> Array:
     """The ranks of `suit` that beat the card `best`."""
     return select(
@@ -85,6 +92,28 @@ def play(board: Board, card: Array) -> Board:
         tricks=(board.tricks[0] + (taken & ~team), board.tricks[1] + (taken & team)),
         gone=cards.add(board.gone, card),
     )
+
+
+def play_out(
+    board: Board, lead: Callable[[Board], Array], follow: Callable[[Board], Array]
+) -> Board:
+    """Plays on by two rules that give a card's word. `lead` stops a world by giving `NO_CARD`."""
+    # Each card is chosen in one step and played in the next: were it not carried between them,
+    # XLA would choose it anew for every field of the board.
+    xp = namespace(board)
+
+    def next_follows(_: Array, carry: tuple[Board, Array]) -> tuple[Board, Array]:
+        board = play(*carry)
+        return board, select(is_leading(board), NO_CARD, follow(board))
+
+    def next_leads(board: Board) -> tuple[Board, Array]:
+        return board, select(is_leading(board), lead(board), NO_CARD)
+
+    def play_trick(_: Array, carry: tuple[Board, Array]) -> tuple[Board, Array]:
+        return next_leads(play(*loops.repeat(xp, 3, next_follows, carry)))
+
+    tricks_left = RANKS - board.count.min().astype(xp.int32) // 4
+    return loops.repeat(xp, tricks_left, play_trick, next_leads(board))[0]
 
 
 def of_team(pair: tuple[Array, Array], seat: Array) -> tuple[Array, Array]:

@@ -50,7 +50,7 @@ def _deal_hand(key: Array, hakem: Array, kot: Array, points: tuple[Array, Array]
     hand = tricks.held(deal, board, hakem)
 
     def draw(rest: Cards, nth: "Array | int") -> Array:
-        return cards.nth_card(rest, rng.below(key, cards.size(rest), _HAKEM_DRAW + 1 + nth))
+        return cards.random_card(key, rest, _HAKEM_DRAW + 1 + nth)
 
     def turn_up(nth: Array, carry: tuple[Cards, Array]) -> tuple[Cards, Array]:
         five = cards.add(*carry)

@@ -19,13 +19,13 @@ def flax_rngs(seed: int) -> nnx.Rngs:
     )
 
 
-class SuitCNN(nnx.Module):
-    """Linear layers of the given shapes, for the functions of `forward` to apply."""
+class LinearLayers(nnx.Module):
+    """Linear layers of the given shapes, for a forward pass that NumPy shares to apply."""
 
     def __init__(self, shapes: dict[str, tuple[int, int]], rngs: nnx.Rngs) -> None:
         def linear(name: str) -> nnx.Linear:
             # Blocks start near the identity and heads near zero, so no normalisation is needed.
-            scale = 2.0 if name.startswith(("conv", "hidden")) else 0.5
+            scale = 2.0 if name.startswith(("conv", "input", "hidden")) else 0.5
             scale = 0.01 if name in ("choice", "belief", "value") else scale
             start = nnx.initializers.variance_scaling(scale, "fan_in", "normal")
             return nnx.Linear(*shapes[name], kernel_init=start, rngs=rngs)
@@ -43,7 +43,7 @@ class SuitCNN(nnx.Module):
         nnx.update(self.layers, jax.device_put(stored))
 
 
-class QNetwork(SuitCNN):
+class QNetwork(LinearLayers):
     """Maps a view, or a batch of them, to 52 card values and 4 trump values."""
 
     def __init__(self, net: Architecture, *, rngs: nnx.Rngs) -> None:
@@ -55,7 +55,7 @@ class QNetwork(SuitCNN):
         return values
 
 
-class Critic(SuitCNN):
+class Critic(LinearLayers):
     """Judges a position from all four hands. It teaches and it scores worlds, but never plays."""
 
     def __init__(self, net: Architecture, *, rngs: nnx.Rngs) -> None:

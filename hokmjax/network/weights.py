@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ FORMAT = 1
 MAX_BYTES = 1 << 30
 SHIPPED = ("fast", "hard", "hybrid")
 _SHAPES = {"policy": policy_shapes, "critic": critic_shapes}
+
+Described = TypeVar("Described")
 
 
 class Network(NamedTuple):
@@ -39,23 +41,30 @@ def save_weights(path: Path, weights: Weights) -> None:
     parts = {part: getattr(weights, part) for part in _SHAPES if getattr(weights, part)}
     header = {"kind": KIND, "format": FORMAT, "features": FEATURE_VERSION, "recipe": weights.recipe}
     header["architecture"] = {part: asdict(net.architecture) for part, net in parts.items()}
-    arrays = {
+    write_archive(path, header, layer_arrays({part: net.layers for part, net in parts.items()}))
+
+
+def layer_arrays(networks: dict[str, dict[str, Dense]]) -> dict[str, np.ndarray]:
+    return {
         f"{part}.{name}.{field}": np.asarray(array, np.float32)
-        for part, net in parts.items()
-        for name, layer in net.layers.items()
+        for part, layers in networks.items()
+        for name, layer in layers.items()
         for field, array in layer._asdict().items()
     }
-    write_archive(path, header, arrays)
 
 
-def _network(path: Path, part: str, described: Any, arrays: dict[str, np.ndarray]) -> Network:
+def read_architecture(path: Path, part: str, described: Any, kind: type[Described]) -> Described:
     if not isinstance(described, dict) or any(type(size) is not int for size in described.values()):
         raise InputError(f"{path} does not describe its {part} network")
     try:
-        architecture = Architecture(**described)
+        return kind(**described)
     except (TypeError, InputError) as error:
         raise InputError(f"{path} has an unknown architecture: {error}") from error
 
+
+def read_layers(
+    path: Path, part: str, shapes: dict[str, tuple[int, int]], arrays: dict[str, np.ndarray]
+) -> dict[str, Dense]:
     def checked(name: str, shape: tuple[int, ...]) -> np.ndarray:
         array = arrays.get(name)
         if array is None or array.shape != shape or array.dtype != np.float32:
@@ -65,13 +74,17 @@ def _network(path: Path, part: str, described: Any, arrays: dict[str, np.ndarray
             raise InputError(f"{path}: {name} holds NaN or infinity")
         return array
 
-    layers = {
+    return {
         name: Dense(
             checked(f"{part}.{name}.kernel", shape), checked(f"{part}.{name}.bias", shape[1:])
         )
-        for name, shape in _SHAPES[part](architecture).items()
+        for name, shape in shapes.items()
     }
-    return Network(architecture, layers)
+
+
+def _network(path: Path, part: str, described: Any, arrays: dict[str, np.ndarray]) -> Network:
+    architecture = read_architecture(path, part, described, Architecture)
+    return Network(architecture, read_layers(path, part, _SHAPES[part](architecture), arrays))
 
 
 def weights_path(source: str | Path) -> Path:

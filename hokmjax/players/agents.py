@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hokmjax.core import cards, rng
-from hokmjax.core.arrays import Array, argmax, namespace, tree_where
+from hokmjax.core import cards, rng, solver
+from hokmjax.core.arrays import Array, argmax, namespace, take, tree_where
 from hokmjax.core.errors import InputError
 from hokmjax.core.history import find_places
 from hokmjax.game import rules
@@ -19,6 +19,7 @@ from hokmjax.network.places import first_choice, has_choice
 from hokmjax.network.weights import load_weights
 from hokmjax.players.names import parse_name
 from hokmjax.search import guided, published
+from hokmjax.search.double_dummy import double_dummy_search
 from hokmjax.search.greedy import greedy_policy
 from hokmjax.search.published import Choice
 from hokmjax.search.rollouts import random_policy
@@ -122,12 +123,24 @@ def _guided_searcher(name: str, options: dict[str, Any]) -> Agent:
     return Agent(name, decide, params, plan.total_worlds, not budget, merges_touching=True)
 
 
+def _double_dummy_searcher(name: str, k: int) -> Agent:
+    solver.library()
+
+    def decide(_: Any, keys: Array, views: View) -> Choice:
+        found = [double_dummy_search(key, take(views, i), k) for i, key in enumerate(keys)]
+        return Choice(*map(np.array, zip(*found, strict=True)))
+
+    return Agent(name, decide, worlds=k, compiles=False, merges_touching=True)
+
+
 def make_agent(name: str) -> Agent:
     kind, options = parse_name(name)
     if kind in _RULES:
         return Agent(kind, _by_rule(_RULES[kind]), compiles=False)
     if kind == "fast":
         return _network_agent(name, options)
+    if kind == "dds":
+        return _double_dummy_searcher(name, options["k"])
     if kind == "hard":
         return _guided_searcher(name, options)
     return _greedy_searcher(name, kind, options)

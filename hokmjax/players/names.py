@@ -16,6 +16,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "fast": {"weights": "fast", "greedy_trump": False},
     "hard": _TESTED | _GUIDED | {"weights": "hard"},
     "search": _GREEDY_SEARCH,
+    "dds": {"k": 20},
     "hybrid": _GREEDY_SEARCH | {"weights": "hybrid", "baseline": "network"},
 }
 _RANGES = {
@@ -25,6 +26,9 @@ _RANGES = {
     "tricks": (1, 13),
     "prior": (0, 10),
     "seconds": (0, 3600),
+    "simulations": (1, 1_000_000),
+    "particles": (1, MAX_WORLDS),
+    "exploration": (0, 100),
 }
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
@@ -49,16 +53,18 @@ def _value(option: str, text: str, default: Any) -> Any:
     return value
 
 
-def parse_name(name: str) -> tuple[str, dict[str, Any]]:
-    """A player's kind, and all of its options."""
+def parse_name(
+    name: str, defaults: dict[str, dict[str, Any]] = DEFAULTS, network: str | None = "fast"
+) -> tuple[str, dict[str, Any]]:
+    """A player's kind, and all of its options. The path of an `.npz` is of the kind `network`."""
     kind, _, listed = name.strip().partition(":")
     kind = kind.strip().lower()
-    if kind not in DEFAULTS:
-        if name.lower().endswith(".npz"):
-            return "fast", DEFAULTS["fast"] | {"weights": name}
-        known = ", ".join(DEFAULTS)
-        raise InputError(f"unknown player {name!r:.80}: choose {known} or the path of an .npz")
-    options = dict(DEFAULTS[kind])
+    if kind not in defaults:
+        if network and name.lower().endswith(".npz"):
+            return network, defaults[network] | {"weights": name}
+        known = ", ".join(defaults) + " or the path of an .npz" * bool(network)
+        raise InputError(f"unknown player {name!r:.80}: choose {known}")
+    options = dict(defaults[kind])
     # A comma starts an option only if `name=` follows, so that paths may hold commas.
     for item in filter(None, re.split(r",(?=\s*[\w-]+\s*=|\s*$)", listed.strip())):
         option, _, text = (part.strip() for part in item.partition("="))

@@ -30,7 +30,7 @@ def _longest_suit(hand: Cards) -> Array:
     return xp.maximum(xp.maximum(a, b), xp.maximum(c, d)) & 3
 
 
-def _cheapest_discard(hand: Cards, trump: Array) -> Array:
+def cheapest_discard(hand: Cards, trump: Array) -> Array:
     """The word of the lowest card outside trumps, the lower suit first; its bit is 0 if none."""
     a, b, c, d = (select(trump == suit, 0, mask) for suit, mask in enumerate(hand))
     bit = bits.lowest(a | b | c | d)
@@ -55,7 +55,7 @@ def greedy_follow(hand: Cards, board: Board) -> Array:
     contested = ((board.winner ^ board.turn) & 1) != 0
     winners = select(contested, options & tricks.beating(board.best, board.trump, suit), 0)
     in_suit = make_card(suit, bits.lowest(select(winners != 0, winners, options)))
-    discard = _cheapest_discard(hand, board.trump)
+    discard = cheapest_discard(hand, board.trump)
     discards = ~can_follow & (winners == 0) & (cards.bit_of(discard) != 0)
     return select(discards, discard, in_suit)
 

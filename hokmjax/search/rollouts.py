@@ -7,7 +7,6 @@ import numpy as np
 
 from hokmjax.core import cards, loops, rng, tricks
 from hokmjax.core.arrays import Array, namespace, reshape, select, take, tree_map
-from hokmjax.core.bits import RANKS
 from hokmjax.core.cards import NO_CARD
 from hokmjax.core.tricks import Board, Deal
 from hokmjax.game import rules
@@ -28,24 +27,16 @@ class Outcome(NamedTuple):
 
 
 def _finish_greedily(position: tuple[Deal, Board]) -> Board:
-    # Each card is chosen in one step and played in the next: were it not carried between them,
-    # XLA would choose it anew for every field of the board.
-    xp, (deal, board) = namespace(position), position
+    deal, board = position
 
-    def follow(_: Array, carry: tuple[Board, Array]) -> tuple[Board, Array]:
-        board = tricks.play(*carry)
-        card = greedy_follow(tricks.held(deal, board, board.turn), board)
-        return board, select(tricks.is_leading(board), NO_CARD, card)
-
-    def lead(board: Board) -> tuple[Board, Array]:
+    def lead(board: Board) -> Array:
         card = greedy_lead(tricks.held(deal, board, board.turn))
-        return board, select(tricks.is_leading(board) & ~is_decided(board), card, NO_CARD)
+        return select(is_decided(board), NO_CARD, card)
 
-    def play_trick(_: Array, carry: tuple[Board, Array]) -> tuple[Board, Array]:
-        return lead(tricks.play(*loops.repeat(xp, 3, follow, carry)))
+    def follow(board: Board) -> Array:
+        return greedy_follow(tricks.held(deal, board, board.turn), board)
 
-    tricks_left = RANKS - board.count.min().astype(xp.int32) // 4
-    return loops.repeat(xp, tricks_left, play_trick, lead(board))[0]
+    return tricks.play_out(board, lead, follow)
 
 
 def finish_greedily(deal: Deal, board: Board) -> Board:
@@ -56,7 +47,7 @@ def finish_greedily(deal: Deal, board: Board) -> Board:
 def random_policy(key: Array, view: View) -> Array:
     """A uniformly random legal action, for one view or a batch."""
     key, legal = rng.key_data(key), tricks.legal_cards(view.hand, view.board)
-    card = cards.id_of(cards.nth_card(legal, rng.below(key, cards.size(legal))))
+    card = cards.id_of(cards.random_card(key, legal))
     call = rng.below(key, 4).astype(np.int32) + FIRST_CALL
     return namespace(key, view).where(is_calling(view.board), call, card)
 

@@ -12,7 +12,7 @@ from hokmjax.core.errors import InputError
 from hokmjax.core.files import reason
 from hokmjax.core.runs import read_run
 from hokmjax.network.forward import Architecture, Dense
-from hokmjax.network.weights import Network, Weights
+from hokmjax.network.weights import Network, Weights, save_weights
 
 FOLDER = "checkpoints"
 KEPT = 2
@@ -46,17 +46,26 @@ def load_checkpoint(run: Path, like: Any = None) -> tuple[int, Any]:
         raise InputError(f"cannot read the checkpoint in {run}: {reason(error)}") from error
 
 
-def latest_weights(run: Path) -> Weights:
-    """The networks of a run's latest checkpoint, with its settings as their recipe."""
+def latest_layers(run: Path) -> tuple[dict[str, dict[str, Dense]], dict[str, Any]]:
+    """Each network of a run's latest checkpoint, and the recipe that led to them."""
     command, settings = read_run(run)
     step, state = load_checkpoint(run)
     if state is None:
-        raise InputError(f"{run} has no checkpoint: it must be the folder of `train` or `selfplay`")
+        raise InputError(f"{run} has no checkpoint: it must be the folder of a training run")
+    networks = {
+        part: {name: Dense(**layer) for name, layer in stored["layers"].items()}
+        for part, stored in jax.tree.map(np.asarray, state["params"]).items()
+    }
+    return networks, {"command": command, "settings": settings, "steps_done": step}
 
-    def network(part: str, described: dict[str, int]) -> Network:
-        layers = jax.tree.map(np.asarray, state["params"][part]["layers"])
-        return Network(Architecture(**described), {k: Dense(**v) for k, v in layers.items()})
 
-    critic = network("critic", settings["critic"]) if "critic" in settings else None
-    recipe = {"command": command, "settings": settings, "steps_done": step}
-    return Weights(network("policy", settings["net"]), critic, recipe)
+def export_weights(run: Path, out: Path, critic: bool = True) -> int:
+    """Writes the networks of a Hokm run, and returns the steps that they have had."""
+    networks, recipe = latest_layers(run)
+
+    def network(part: str, setting: str) -> Network:
+        return Network(Architecture(**recipe["settings"][setting]), networks[part])
+
+    judge = network("critic", "critic") if critic and "critic" in networks else None
+    save_weights(out, Weights(network("policy", "net"), judge, recipe))
+    return recipe["steps_done"]

@@ -10,16 +10,17 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
-from hokmjax.core import rng
-from hokmjax.core.arrays import Array, along, argmax, reshape, take
+from hokmjax.core import devices, rng
+from hokmjax.core.arrays import Array, along, argmax, take
 from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import InputError
 from hokmjax.game.state import View
 from hokmjax.network.forward import ILLEGAL
 from hokmjax.network.model import QNetwork, flax_rngs
 from hokmjax.network.weights import load_weights
+from hokmjax.training import checkpoints
 from hokmjax.training.labels import make_labels
-from hokmjax.training.optimizer import compiled_once, descend, prepare, rate_at
+from hokmjax.training.optimizer import compiled_once, descend, mean_gradient, prepare, rate_at
 from hokmjax.training.settings import Training
 from hokmjax.training.shards import read_shards
 
@@ -43,24 +44,24 @@ def is_decisive(values: Array) -> Array:
     return jnp.nanmax(values, axis=-1) > jnp.nanmin(values, axis=-1)
 
 
-def distillation_loss(scores: Array, examples: Examples, config: Training) -> Array:
+def distillation_losses(scores: Array, examples: Examples, config: Training) -> Array:
+    """Each example's loss. Soft targets give none where all values are equal."""
     chex.assert_equal_shape([scores, examples.values])
     legal = ~jnp.isnan(examples.values)
     if config.objective == "regression":
         errors = jnp.where(legal, scores / VALUE_SCALE - jnp.nan_to_num(examples.values), 0)
         errors = errors - errors.mean(axis=-1, where=legal, keepdims=True)
-        return VALUE_SCALE * (errors**2).mean(axis=-1, where=legal).mean()
+        return VALUE_SCALE * (errors**2).mean(axis=-1, where=legal)
     temperature = config.temperature or examples.worlds[:, None] ** -0.5
     targets = jax.nn.softmax(jnp.where(legal, examples.values / temperature, ILLEGAL))
-    losses = -(targets * jax.nn.log_softmax(scores)).sum(axis=-1)
-    decisive = is_decisive(examples.values)
-    return (losses * decisive).sum() / jnp.maximum(decisive.sum(), 1)
+    return -(targets * jax.nn.log_softmax(scores)).sum(axis=-1) * is_decisive(examples.values)
 
 
 class DistillTrainer:
     """Holds what stays fixed during a run; `training.loop.fit` drives it."""
 
     command = "train"
+    export = staticmethod(checkpoints.export_weights)
 
     def __init__(self, config: Training, root: Path = Path()) -> None:
         """The folders of `config.labels` count from `root`, so that a whole run can be moved."""
@@ -88,7 +89,7 @@ class DistillTrainer:
                 f"{len(held)} labels are too few to train on some deals and hold out others"
             )
         validation = validation[:: -(-len(validation) // VALIDATION_SIZE)]
-        return jax.device_put((take(examples, training), take(examples, validation)))
+        return devices.replicate((take(examples, training), take(examples, validation)))
 
     def _model(self, params: Any) -> QNetwork:
         return nnx.merge(self.graph, params)["policy"]
@@ -106,16 +107,18 @@ class DistillTrainer:
         else:
             examples = take(stored, jax.random.randint(key, (config.batch,), 0, len(stored.values)))
 
-        def update(carry: tuple[Any, Any], minibatch: Examples) -> tuple[tuple, Array]:
-            def loss(params: Any) -> Array:
-                return distillation_loss(self._model(params)(minibatch.views), minibatch, config)
+        def losses(params: Any, rows: Array) -> tuple[Array, dict[str, Array]]:
+            chosen = take(examples, rows)
+            each = distillation_losses(self._model(params)(chosen.views), chosen, config)
+            return each, {"training_loss": each}
 
-            value, grads = jax.value_and_grad(loss)(carry[0])
-            return descend(self.optimizer, *carry, grads, rate_at(config, number)), value
+        def update(carry: tuple[Any, Any], rows: Array) -> tuple[tuple, dict[str, Array]]:
+            grads, metrics = mean_gradient(losses, carry[0], rows)
+            return descend(self.optimizer, *carry, grads, rate_at(config, number)), metrics
 
-        minibatches = reshape(examples, (config.batch,), (-1, config.minibatch))
-        carry, losses = jax.lax.scan(update, (state["params"], state["optimizer"]), minibatches)
-        return {"params": carry[0], "optimizer": carry[1]}, {"training_loss": losses.mean()}
+        minibatches = jnp.arange(config.batch).reshape(-1, config.minibatch)
+        carry, metrics = jax.lax.scan(update, (state["params"], state["optimizer"]), minibatches)
+        return {"params": carry[0], "optimizer": carry[1]}, jax.tree.map(jnp.mean, metrics)
 
     def step(self, state: dict[str, Any], number: Array) -> tuple[dict[str, Any], dict[str, Array]]:
         return self.compiled_step(state, number, self.stored)
@@ -124,7 +127,7 @@ class DistillTrainer:
         scores = self._model(params)(examples.views)
         regret = jnp.nanmax(examples.values, axis=-1) - along(examples.values, argmax(scores))
         return {
-            "validation_loss": distillation_loss(scores, examples, self.config),
+            "validation_loss": distillation_losses(scores, examples, self.config).mean(),
             "validation_regret": regret.mean(),
             "validation_agreement": (regret == 0).mean(where=is_decisive(examples.values)),
         }

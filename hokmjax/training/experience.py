@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 
 from hokmjax.core import loops, rng
-from hokmjax.core.arrays import Array, along, argmax, take, tree_map
+from hokmjax.core.arrays import Array, along, take, tree_map
 from hokmjax.core.tricks import Deal
 from hokmjax.game import rules
 from hokmjax.game.state import State
@@ -20,6 +20,7 @@ from hokmjax.search import continuation
 from hokmjax.search.continuation import NETWORK_LANES, Turn
 from hokmjax.search.reward import reward
 from hokmjax.search.rollouts import finish_greedily
+from hokmjax.training.ppo import sample_action
 
 LEARNER, GREEDY, FIRST_RIVAL = range(3)  # who sits in a seat
 MOVES = 49  # the call and twelve tricks; the thirteenth plays itself
@@ -50,15 +51,11 @@ def _decide(
     view, clues, places, _ = turn
     inputs, options = features.policy_inputs(view, clues, places)
     scores = forward.slot_scores(policy, forward.trunk(policy, inputs), inputs, options)
-    log_chances = jax.nn.log_softmax(scores.reshape(len(scores), -1))
-    draws = rng.uniform(key[:, None], jnp.arange(log_chances.shape[-1]))
-    slot = argmax(log_chances - jnp.log(-jnp.log(jnp.maximum(draws, 1e-9))))
+    slot, log_chance = sample_action(key, jax.nn.log_softmax(scores.reshape(len(scores), -1)))
     held = features.held_by_seat(view, deal)
     hidden = features.critic_inputs(view, held, places, seats == GREEDY)
     value, odds = forward.judge(critic, hidden)
-    return Decision(
-        inputs, options, hidden, slot, along(log_chances, slot), value, jax.nn.sigmoid(odds)
-    )
+    return Decision(inputs, options, hidden, slot, log_chance, value, jax.nn.sigmoid(odds))
 
 
 def play_hands(

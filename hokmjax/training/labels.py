@@ -5,8 +5,9 @@ from typing import NamedTuple
 import chex
 import jax
 import jax.numpy as jnp
+import numpy as np
 
-from hokmjax.core import cards, loops, rng, tricks
+from hokmjax.core import cards, devices, loops, rng, tricks
 from hokmjax.core.arrays import Array, reshape, take
 from hokmjax.game import rules
 from hokmjax.game.state import ACTIONS, State, View, is_calling
@@ -61,7 +62,8 @@ def make_labels(
     deals = count // DECISIONS_PER_DEAL + 1
     numbers = batch * deals + jnp.arange(deals)
     keys = rng.fold(key, numbers)
-    views, wanted = reshape(_decisions(keys, layers, teacher.explore), (MOVES, deals), (-1,))
+    met = devices.gathered(lambda some: _decisions(keys[some], layers, teacher.explore), deals, 1)
+    views, wanted = reshape(met, (MOVES, deals), (-1,))
     move_keys = rng.fold(keys, MOVES + 1 + jnp.arange(MOVES)[:, None]).reshape(-1, 2)
     chosen = jnp.argsort(jnp.where(wanted, rng.uniform(move_keys, 0), 2))[
         jnp.arange(count) % wanted.sum()
@@ -74,6 +76,9 @@ def make_labels(
 
     chunk = min(max(loops.lanes(jnp, WORLDS_IN_FLIGHT) // teacher.k, 1), count)
     padded = jnp.pad(chosen, (0, -count % chunk), mode="edge").reshape(-1, chunk)
-    values = jax.lax.map(values_of, padded).reshape(-1, ACTIONS)[:count]
+    # Early moves cost the most, so the chunks are dealt round the devices like cards.
+    order = np.argsort(np.arange(len(padded)) % jax.device_count(), kind="stable")
+    values = devices.gathered(lambda some: jax.lax.map(values_of, padded[order][some]), len(order))
+    values = values[np.argsort(order)].reshape(-1, ACTIONS)[:count]
     chex.assert_shape(values, (count, ACTIONS))
     return Labels(take(views, chosen), values, numbers[chosen % deals])

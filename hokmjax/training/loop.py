@@ -8,11 +8,11 @@ from typing import Any, Protocol
 import jax
 import numpy as np
 
+from hokmjax.core import devices
 from hokmjax.core.arrays import Array
 from hokmjax.core.errors import InputError
 from hokmjax.core.progress import progress
 from hokmjax.core.runs import claim
-from hokmjax.network.weights import save_weights
 from hokmjax.training import checkpoints, metrics
 from hokmjax.training.settings import Learning
 
@@ -34,6 +34,9 @@ class Trainer(Protocol):
     def validate(self, state: dict[str, Any]) -> dict[str, Array]:
         """Further metrics, taken once for each row."""
 
+    def export(self, run: Path, out: Path, /) -> int:
+        """Writes the weights of the run's latest checkpoint."""
+
 
 def _means(steps: list[dict[str, Array]]) -> metrics.Row:
     """A rate over no hands is NaN, and is left out."""
@@ -46,7 +49,7 @@ def fit(trainer: Trainer, run: Path) -> metrics.Row:
     total = trainer.config.steps
     with claim(run, trainer.command, asdict(trainer.config)):
         done, state = checkpoints.load_checkpoint(run, trainer.start)
-        state, rows, recent = jax.device_put(state), metrics.read_metrics(run, done), []
+        state, rows, recent = devices.replicate(state), metrics.read_metrics(run, done), []
         saved = time.monotonic()
         began = saved - (rows[-1]["seconds"] if rows else 0)
         with progress(trainer.command, total, done) as show:
@@ -67,7 +70,7 @@ def fit(trainer: Trainer, run: Path) -> metrics.Row:
                         )
                     checkpoints.save_checkpoint(run, step, state)
                     saved = time.monotonic()
-        save_weights(run / MODEL, checkpoints.latest_weights(run))
+        trainer.export(run, run / MODEL)
         if rows:
             metrics.plot_curve(run, rows)
     return rows[-1] if rows else {}

@@ -1,7 +1,7 @@
 """What every kind of training step is made of."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import chex
 import jax
@@ -9,11 +9,15 @@ import jax.numpy as jnp
 import optax
 from flax import nnx
 
+from hokmjax.core import devices
 from hokmjax.core.arrays import Array
 from hokmjax.core.compiling import compiled
 from hokmjax.training.settings import Learning
 
 WARM_UP = 5  # steps
+
+# (parameters, the numbers of some rows) -> each row's loss, and its metrics
+Losses: TypeAlias = Callable[[Any, Array], tuple[Array, dict[str, Array]]]
 
 
 def rate_at(config: Learning, step: Array) -> Array:
@@ -44,6 +48,20 @@ def compiled_once(step: Callable[..., Any]) -> Any:
     """Compiles a training step, and fails if a change of shape or type would compile it again."""
     chex.clear_trace_counter()  # it goes by address, which an earlier run's step may have had
     return compiled(chex.assert_max_traces(step, n=1))
+
+
+def mean_gradient(losses: Losses, params: Any, rows: Array) -> tuple[Any, dict[str, Array]]:
+    """The gradient of the rows' mean loss, and their mean metrics, with a share on each device."""
+
+    def of_share(places: Array, real: Array) -> tuple[Any, dict[str, Array]]:
+        def share_of_mean(params: Any) -> tuple[Array, dict[str, Array]]:
+            return jax.tree.map(
+                lambda each: (each * real).sum() / len(rows), losses(params, rows[places])
+            )
+
+        return jax.grad(share_of_mean, has_aux=True)(params)
+
+    return devices.summed(of_share, len(rows))
 
 
 def descend(

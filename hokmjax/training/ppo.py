@@ -1,73 +1,86 @@
-"""Proximal policy optimisation (Schulman et al., 2017), with a critic that sees every hand."""
+"""Proximal policy optimisation (Schulman et al., 2017), for any game between two sides."""
 
-from typing import NamedTuple
+from typing import Any
 
-import chex
 import jax
 import jax.numpy as jnp
+import optax
 
-from hokmjax.core import bits
-from hokmjax.core.arrays import Array
-from hokmjax.network import forward
-from hokmjax.network.forward import Layers
-from hokmjax.training.experience import Decision, Experience
+from hokmjax.core import loops, rng
+from hokmjax.core.arrays import Array, along, argmax
+from hokmjax.training.optimizer import Losses, descend, mean_gradient, rate_at
+from hokmjax.training.settings import Playing
 
 CLIP = 0.2
-ADVANTAGE_SCALE = 4.0  # brings advantages to about unit size
-BELIEF_WEIGHT = 0.3
-STYLE_WEIGHT = 0.03
-PARTS = ("entropy", "belief_loss", "style_loss", "value_loss", "clipped")
 
 
-class Targets(NamedTuple):
-    """For the team that made each decision."""
+def sample_action(key: Array, log_chances: Array) -> tuple[Array, Array]:
+    """A draw for each row, and its log-chance."""
+    draws = rng.uniform(key[:, None], jnp.arange(log_chances.shape[-1]))
+    action = argmax(log_chances - jnp.log(-jnp.log(jnp.maximum(draws, 1e-9))))
+    return action, along(log_chances, action)
 
-    value: Array
-    win: Array
 
+def lambda_returns(result: Array, opinions: Array, made: Array, trace_decay: float) -> Array:
+    """Blends each game's result with the critic's later opinions, from the last move backwards.
 
-def lambda_returns(experience: Experience, trace_decay: float) -> Targets:
-    """Blends each hand's result with the critic's later opinions, from the last move backwards."""
-    made, sign, decisions = experience.made, experience.sign, experience.decisions
-    opinions = jnp.stack([decisions.value, 2 * decisions.win - 1]).reshape(2, *made.shape) * sign
+    All are for one side. `opinions` has an entry for each move, which counts where `made` is true.
+    """
 
     def earlier(later: jax.Array, step: tuple) -> tuple[jax.Array, jax.Array]:
         made, opinion = step
         return jnp.where(made, opinion + trace_decay * (later - opinion), later), later
 
-    result = jnp.stack([experience.reward, jnp.sign(experience.reward)])
-    _, returns = jax.lax.scan(earlier, result, (made, opinions.swapaxes(0, 1)), reverse=True)
-    value, win = (returns.swapaxes(0, 1) * sign).reshape(2, -1)
-    return Targets(value, (win + 1) / 2)
+    return jax.lax.scan(earlier, jnp.asarray(result), (made, opinions), reverse=True)[1]
 
 
-def _cross_entropy(odds: Array, target: Array) -> Array:
-    return jax.nn.softplus(odds) - target * odds
+def log_chance_of(log_chances: Array, action: Array) -> Array:
+    """`along`, as a sum: the gradient of a gather is a slow scatter."""
+    return jnp.where(action[:, None] == jnp.arange(log_chances.shape[-1]), log_chances, 0).sum(-1)
 
 
-def ppo_losses(
-    policy: Layers, critic: Layers, decision: Decision, targets: Targets, entropy_weight: Array
+def policy_loss(
+    log_chances: Array,
+    action: Array,
+    old_log_chance: Array,
+    advantage: Array,
+    entropy_weight: Array,
 ) -> tuple[Array, dict[str, Array]]:
-    """Each decision's loss, and its parts."""
-    chex.assert_equal_shape([decision.slot, *targets])
-    hidden = forward.trunk(policy, decision.inputs)
-    scores = forward.slot_scores(policy, hidden, decision.inputs, decision.options)
-    log_chances = jax.nn.log_softmax(scores.reshape(len(scores), -1))
+    """Each decision's clipped loss, less its bonus for entropy."""
     entropy = -(jnp.exp(log_chances) * log_chances).sum(axis=-1)
-    chosen = decision.slot[:, None] == jnp.arange(log_chances.shape[-1])
-    ratio = jnp.exp(jnp.where(chosen, log_chances, 0).sum(axis=-1) - decision.log_chance)
-    advantage = (targets.value - decision.value) * ADVANTAGE_SCALE
+    ratio = jnp.exp(log_chance_of(log_chances, action) - old_log_chance)
     gain = jnp.minimum(ratio * advantage, jnp.clip(ratio, 1 - CLIP, 1 + CLIP) * advantage)
-
-    holders, styles = forward.belief_logits(policy, hidden)
-    truth = bits.unpack(decision.hidden.planes[..., 1:4])
-    missed = -jnp.where(truth, jax.nn.log_softmax(holders, axis=-2), 0).sum(axis=(1, 2, 3))
-    belief = missed / jnp.maximum(truth.sum(axis=(1, 2, 3)), 1)
-    style = _cross_entropy(styles, decision.hidden.context[:, -3:]).mean(axis=-1)
-
-    value, odds = forward.judge(critic, decision.hidden)
-    error = (value - targets.value) ** 2
-    loss = -gain - entropy_weight * entropy + BELIEF_WEIGHT * belief + STYLE_WEIGHT * style
     clipped = (jnp.abs(ratio - 1) > CLIP).astype(jnp.float32)
-    parts = dict(zip(PARTS, (entropy, belief, style, error, clipped), strict=True))
-    return loss + error + 0.5 * _cross_entropy(odds, targets.win), parts
+    return -gain - entropy_weight * entropy, {"entropy": entropy, "clipped": clipped}
+
+
+def entropy_weight_at(config: Playing, step: Array) -> Array:
+    first, last = config.entropy
+    return first + (last - first) * step / config.steps
+
+
+def learn(
+    config: Playing,
+    optimizer: optax.GradientTransformation,
+    state: dict[str, Any],
+    step: Array,
+    key: Array,
+    made: Array,
+    losses: Losses,
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """One pass over the rows that `made` marks, in random order and in whole minibatches."""
+    order = jnp.argsort(jnp.where(made, rng.uniform(key, jnp.arange(len(made))), 2))
+    count, size = made.sum(), config.minibatch
+    updates = jnp.maximum(count // size, 1)
+
+    def update(nth: Array, carry: tuple) -> tuple:
+        params, moments, totals = carry
+        rows = order[(nth * size + jnp.arange(size)) % count]
+        grads, parts = mean_gradient(losses, params, rows)
+        stepped = descend(optimizer, params, moments, grads, rate_at(config, step))
+        return *stepped, {name: totals[name] + parts[name] / updates for name in parts}
+
+    totals = dict.fromkeys(jax.eval_shape(losses, state["params"], order[:1])[1], jnp.float32(0))
+    start = (state["params"], state["optimizer"], totals)
+    params, moments, means = loops.repeat(jnp, updates, update, start)
+    return state | {"params": params, "optimizer": moments}, means

@@ -1,6 +1,7 @@
 """Self-play: one compiled step deals, plays and learns from a batch of hands."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import chex
@@ -9,16 +10,17 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
-from hokmjax.core import loops, rng
-from hokmjax.core.arrays import Array, take
+from hokmjax.core import devices, rng
+from hokmjax.core.arrays import Array, reshape, take
 from hokmjax.game import rules
 from hokmjax.game.state import observe
 from hokmjax.network.model import Critic, QNetwork, flax_rngs
 from hokmjax.network.weights import load_weights
 from hokmjax.search.greedy import greedy_policy
-from hokmjax.training.experience import FIRST_RIVAL, GREEDY, LEARNER, play_hands
-from hokmjax.training.optimizer import compiled_once, descend, prepare, rate_at
-from hokmjax.training.ppo import PARTS, lambda_returns, ppo_losses
+from hokmjax.training import checkpoints, ppo
+from hokmjax.training.experience import FIRST_RIVAL, GREEDY, LEARNER, Experience, play_hands
+from hokmjax.training.objective import critic_targets, self_play_losses
+from hokmjax.training.optimizer import compiled_once, prepare
 from hokmjax.training.settings import SelfPlay
 
 RIVAL_COPIES = 16  # times in a run that the default rival catches up with the learner
@@ -49,6 +51,7 @@ class SelfPlayTrainer:
     """Holds what stays fixed during a run; `training.loop.fit` drives it."""
 
     command = "selfplay"
+    export = staticmethod(checkpoints.export_weights)
 
     def __init__(self, config: SelfPlay) -> None:
         start = load_weights(config.init) if config.init else None
@@ -77,44 +80,38 @@ class SelfPlayTrainer:
         key = rng.fold(rng.fold(rng.make_key(config.seed), rng.SELF_PLAY), number)
         keys = rng.split(key, config.hands)
         lineup, seats = _seat_players(keys, config)
-        start = rules.init(keys)._replace(kot=rng.uniform(keys, 2) < config.kot)
-        if config.greedy_trump:
-            start = rules.step(start, greedy_policy(None, observe(start)))
-        rivals = self.rivals or [self._layers(state["rival"])[0]]
-        played = play_hands(*self._layers(state["params"]), rivals, start, seats)
-        params, optimizer, metrics = self._learn(state, played, key, number)
+        played = self._play(state, keys, seats)
+        rows = (played.decisions, critic_targets(played, config.trace_decay))
+        chex.assert_tree_shape_prefix(rows, (played.made.size,))
 
+        def losses(params: Any, index: Array) -> tuple[Array, dict[str, Array]]:
+            weight = ppo.entropy_weight_at(config, number)
+            return self_play_losses(*self._layers(params), *take(rows, index), weight)
+
+        made = played.made.ravel()
+        state, metrics = ppo.learn(config, self.optimizer, state, number, key, made, losses)
         for name, which in (("greedy", AGAINST_GREEDY), ("rival", AGAINST_RIVAL)):
             among = lineup == which
             metrics[f"win_rate_against_{name}"] = (among & (played.reward > 0)).sum() / among.sum()
         copy = number % max(config.steps // RIVAL_COPIES, 1) == 0
-        rival = jax.tree.map(lambda new, old: jnp.where(copy, new, old), params, state["rival"])
-        return {"params": params, "optimizer": optimizer, "rival": rival}, metrics
+        rival = jax.tree.map(partial(jnp.where, copy), state["params"], state["rival"])
+        return state | {"rival": rival}, metrics
 
-    def _learn(self, state: dict[str, Any], played: Any, key: Array, number: Array) -> tuple:
-        """One pass over the decisions, in random order and in whole minibatches."""
-        config, made = self.config, played.made.ravel()
-        rows = (played.decisions, lambda_returns(played, config.trace_decay))
-        chex.assert_tree_shape_prefix(rows, made.shape)
-        order = jnp.argsort(jnp.where(made, rng.uniform(key, jnp.arange(len(made))), 2))
-        count = made.sum()
-        updates = jnp.maximum(count // config.minibatch, 1)
-        first, last = config.entropy
-        entropy_weight = first + (last - first) * number / config.steps
+    def _play(self, state: dict[str, Any], keys: Array, seats: Array) -> Experience:
+        """Each device plays a share of the hands."""
+        config, rivals = self.config, self.rivals or [self._layers(state["rival"])[0]]
 
-        def mean_loss(params: Any, index: Array) -> tuple[Array, dict[str, Array]]:
-            losses = ppo_losses(*self._layers(params), *take(rows, index), entropy_weight)
-            return jax.tree.map(jnp.mean, losses)
+        def play(hands: Array) -> Experience:
+            start = rules.init(keys[hands])._replace(kot=rng.uniform(keys[hands], 2) < config.kot)
+            if config.greedy_trump:
+                start = rules.step(start, greedy_policy(None, observe(start)))
+            played = play_hands(*self._layers(state["params"]), rivals, start, seats[hands])
+            by_hand = reshape(played.decisions, (played.made.size,), played.made.shape)
+            return played._replace(decisions=by_hand, reward=played.reward[None])
 
-        def update(nth: Array, carry: tuple) -> tuple:
-            params, optimizer, totals = carry
-            index = order[(nth * config.minibatch + jnp.arange(config.minibatch)) % count]
-            grads, parts = jax.grad(mean_loss, has_aux=True)(params, index)
-            stepped = descend(self.optimizer, params, optimizer, grads, rate_at(config, number))
-            return *stepped, {name: totals[name] + parts[name] / updates for name in parts}
-
-        totals = dict.fromkeys(PARTS, jnp.float32(0))
-        return loops.repeat(jnp, updates, update, (state["params"], state["optimizer"], totals))
+        played = devices.gathered(play, config.hands, axis=1)
+        flat = reshape(played.decisions, played.made.shape, (-1,))
+        return played._replace(decisions=flat, reward=played.reward[0])
 
     def validate(self, state: dict[str, Any]) -> dict[str, Array]:
         """Every batch is new, so its own metrics are held-out ones."""

@@ -1,10 +1,12 @@
 """The settings of each kind of run. They double as the command line's options."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import tyro
 
+from hokmjax.arena.duel import mirrored_pairs
 from hokmjax.core.errors import InputError, require_range
 from hokmjax.core.rng import MAX_SEED
 from hokmjax.game.worlds import MAX_WORLDS
@@ -55,9 +57,8 @@ class Learning:
     steps: int
     """Length of the run. The learning rate falls to zero over it."""
     learning_rate: float
-    net: Annotated[Architecture, _FLAT] = Architecture()
     init: str | None = None
-    """Weights to start from, architecture included: an .npz, fast, hard or hybrid."""
+    """Weights to start from, architecture included: an .npz, or the name of shipped ones."""
     optimizer: Literal["muon", "adam"] = "muon"
     weight_decay: float = 0.01
     seed: int = 0
@@ -74,6 +75,7 @@ class Training(Learning):
     steps: int = 400
     """Batches of labels to learn from. The learning rate falls to zero over them."""
     learning_rate: float = 5e-3
+    net: Annotated[Architecture, _FLAT] = Architecture()
     labels: tuple[str, ...] = ()
     """Folders that `label` wrote. With none, each batch is fresh from the network's play."""
     teacher: Annotated[Teacher, _FLAT] = Teacher()
@@ -99,19 +101,37 @@ class Training(Learning):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SelfPlay(Learning):
-    steps: int = 500
-    """Batches of hands to play and learn from. The learning rate falls to zero over them."""
-    learning_rate: float = 4e-3
-    critic: Architecture = Architecture()
-    hands: int = 1024
-    """Hands in a batch."""
+class Playing(Learning):
     minibatch: int = 1024
     """Decisions in one update."""
     entropy: tuple[float, float] = (0.04, 0.005)
     """Weight of the entropy bonus, at the start and at the end."""
     trace_decay: float = 0.6
     """The lambda of the returns: lower trusts the critic more."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("trace decay", self.trace_decay, 0, 1)
+        for weight in self.entropy:
+            require_range("the entropy weight", weight, 0, 10)
+
+
+def require_shares(shares: Sequence[float]) -> None:
+    for share in shares:
+        require_range("a share", share, 0, 1)
+    if sum(shares) > 1 + 1e-9:
+        raise InputError(f"the shares with other players add up to {sum(shares):g}, over 1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelfPlay(Playing):
+    steps: int = 500
+    """Batches of hands to play and learn from. The learning rate falls to zero over them."""
+    learning_rate: float = 4e-3
+    net: Annotated[Architecture, _FLAT] = Architecture()
+    critic: Architecture = Architecture()
+    hands: int = 1024
+    """Hands in a batch."""
     kot: float = 0.15
     """Share of hands under kot scoring."""
     against_greedy: float = 0.35
@@ -136,15 +156,8 @@ class SelfPlay(Learning):
         require_range("hands", self.hands, 8, 1 << 18)
         require_range("the minibatch", self.minibatch, 8, self.hands * 16)
         require_range("the number of rivals", len(self.rivals), 0, 8)
-        require_range("trace decay", self.trace_decay, 0, 1)
-        for weight in self.entropy:
-            require_range("the entropy weight", weight, 0, 10)
-        for share in (self.kot, *self.shares):
-            require_range("a share of hands", share, 0, 1)
-        if sum(self.shares) > 1 + 1e-9:
-            raise InputError(
-                f"the shares with greedy and rivals add up to {sum(self.shares):g}, over 1"
-            )
+        require_range("the share under kot", self.kot, 0, 1)
+        require_shares(self.shares)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,8 +183,4 @@ class WholeRun:
     def __post_init__(self) -> None:
         self.labelling(), self.training()
         require_range("the number of decisions", self.decisions, 64, MAX_DECISIONS)
-        require_range("the number of matches", self.matches, 2, 10**6)
-        if self.matches % 2:
-            raise InputError(
-                f"matches are played in mirrored pairs, so {self.matches} must be even"
-            )
+        mirrored_pairs(self.matches)
