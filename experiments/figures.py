@@ -12,7 +12,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hokmjax import play_arena
+from hokmjax.arena import statistics
 from hokmjax.core.files import write_text
 
 RESULTS = Path(__file__).parent / "results"
@@ -22,6 +25,12 @@ Row = Callable[[], dict[str, Any]]
 
 def duel(a: Any, b: Any, **options: Any) -> Row:
     return partial(play_arena, a, b, **options)
+
+
+def mean(values: Any, bound: float) -> dict[str, Any]:
+    """Of independent samples within `±bound`, with its 95% interval."""
+    found, interval = statistics.mean(np.asarray(values), np.ones(len(values)), bound)
+    return {"mean": found, "ci": list(interval), "samples": len(values)}
 
 
 def _rounded(value: Any) -> Any:

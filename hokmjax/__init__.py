@@ -11,6 +11,7 @@ from hokmjax.game.positions import state_from_deal, view_from_history
 from hokmjax.game.rules import hand_over, init, legal_mask, match_over, next_hand, step
 from hokmjax.game.state import State, View, observe
 from hokmjax.game.worlds import sample_worlds
+from hokmjax.players.own import policy_player
 from hokmjax.players.player import Player, load_player
 from hokmjax.search.greedy import greedy_policy
 from hokmjax.search.published import search_values
@@ -36,6 +37,7 @@ __all__ = [
     "observe",
     "parse_cards",
     "play_arena",
+    "policy_player",
     "random_policy",
     "rollout",
     "sample_worlds",

@@ -1,8 +1,11 @@
+import os
 from pathlib import Path
 
 import pytest
 
 from hokmjax.cli.main import main
+
+os.environ.setdefault("JAX_NUM_CPU_DEVICES", "1")  # or the commands would take one for each core
 
 
 @pytest.fixture(scope="session")

@@ -140,7 +140,7 @@ def test_losses_are_those_worked_out_by_hand():
     scores = np.array([[np.log(3), 0, ILLEGAL], [9, 0, 0]], np.float32)
     share = 1 / (1 + np.exp(-1))  # the temperature is 1/2; the second decision is a tie
     soft = distill.distillation_losses(scores, examples, Training(objective="soft"))
-    assert soft == pytest.approx(-share * np.log(0.75) - (1 - share) * np.log(0.25))
+    assert soft == pytest.approx([-share * np.log(0.75) - (1 - share) * np.log(0.25), 0])
     shifted = np.where(np.isnan(values), ILLEGAL, distill.VALUE_SCALE * (values + 3))
     assert distill.distillation_losses(shifted, examples, Training()) == pytest.approx(0, abs=1e-6)
 

@@ -14,7 +14,7 @@ import numpy as np
 import hokmjax
 from hokmjax.arena.duel import seat_player
 from hokmjax.arena.table import greedy_decisions
-from hokmjax.core import loops, rng
+from hokmjax.core import devices, loops, rng
 from hokmjax.core.arrays import Array, take
 from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import require_range
@@ -75,6 +75,7 @@ def _numpy_ms(name: str, views: View, seconds: float) -> float:
 
 def benchmark(seconds: float) -> dict[str, Any]:
     require_range("seconds", seconds, 0.001, 600)
+    devices.announce()
     lanes, compile_seconds = loops.lanes(jnp, ROLLOUT_LANES), {}
 
     def timed(name: str, jitted: Any, *arguments: Any) -> tuple[float, Any]:
@@ -112,5 +113,4 @@ def benchmark(seconds: float) -> dict[str, Any]:
     result["numpy_network_ms"] = _numpy_ms("fast", views, seconds)
     start_up = [sys.executable, "-c", _FIRST_CARD]
     result["first_card_s"] = _median_seconds(lambda: subprocess.run(start_up, check=True), seconds)
-    device = {"device": jax.devices()[0].device_kind, "devices": jax.device_count()}
-    return result | {"compile_seconds": compile_seconds} | device
+    return result | {"compile_seconds": compile_seconds} | devices.described()

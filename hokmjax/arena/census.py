@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from hokmjax.core import loops, rng, tricks
+from hokmjax.core import devices, loops, rng, tricks
 from hokmjax.core.arrays import Array
 from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import InputError, require_range
@@ -19,7 +19,8 @@ from hokmjax.search.rollouts import ROLLOUT_LANES, Policy, rollout
 
 MAX_HANDS = 10**12
 _EPOCH = 2**32  # hands that one key can number
-_CHUNKS_IN_A_CALL = 32
+_CHUNKS_IN_A_CALL = 64  # on each device
+_MOST_IN_A_CALL = 1 << 27  # hands whose tricks fit an `int32`
 
 
 def _policy(name: str) -> Policy | None:
@@ -36,23 +37,34 @@ def _policy(name: str) -> Policy | None:
 def census(hands: int, player: str, seed: int, scoring: rules.Scoring) -> dict[str, Any]:
     require_range("the number of hands", hands, 1, MAX_HANDS)
     key, policy = rng.fold(rng.make_key(seed), rng.CENSUS), _policy(player)
-    lanes = min(loops.lanes(jnp, ROLLOUT_LANES), 1 << (hands - 1).bit_length())
+    lanes = min(loops.lanes(jnp, ROLLOUT_LANES), 1 << ((hands - 1) // devices.count()).bit_length())
+
+    def add_chunk(key: Array, numbers: Array, real: Array, totals: jax.Array) -> jax.Array:
+        state = rules.init(rng.fold(key, numbers), scoring)
+        outcome = rollout(state, policy)
+        own, theirs = tricks.of_team(outcome.tricks, state.hakem)
+        parts = (own > theirs, own + theirs, own * theirs == 0, sum(outcome.points))
+        return totals + jnp.stack([jnp.where(real, p, 0).sum(dtype=jnp.int32) for p in parts])
 
     def count(key: Array, first: Array, wanted: Array) -> Array:
-        def add_chunk(chunk: Array, totals: jax.Array) -> jax.Array:
-            place = chunk * lanes + jnp.arange(lanes)
-            state = rules.init(rng.fold(key, first + place.astype(jnp.uint32)), scoring)
-            outcome = rollout(state, policy)
-            own, theirs = tricks.of_team(outcome.tricks, state.hakem)
-            parts = (own > theirs, own + theirs, own * theirs == 0, sum(outcome.points))
-            return totals + jnp.stack(
-                [jnp.where(place < wanted, p, 0).sum(dtype=jnp.int32) for p in parts]
-            )
+        share = -(-wanted // devices.count())
 
-        return loops.repeat(jnp, -(-wanted // lanes), add_chunk, jnp.zeros(4, jnp.int32))
+        def on_device(device: Array, _: Array) -> Array:
+            start, end = device[0] * share, jnp.minimum((device[0] + 1) * share, wanted)
 
-    began, size = time.perf_counter(), lanes * _CHUNKS_IN_A_CALL
-    run = compiled(count).lower(key, np.uint32(0), np.int32(0)).compile()
+            def add(chunk: Array, totals: jax.Array) -> jax.Array:
+                place = start + chunk * lanes + jnp.arange(lanes)
+                return add_chunk(key, first + place.astype(jnp.uint32), place < end, totals)
+
+            return loops.repeat(jnp, -(-share // lanes), add, jnp.zeros(4, jnp.int32))
+
+        return devices.summed(on_device, devices.count())
+
+    devices.announce()
+    # A power of two, so that no call crosses an epoch.
+    size = min(1 << (lanes * _CHUNKS_IN_A_CALL * devices.count() - 1).bit_length(), _MOST_IN_A_CALL)
+    began, run = time.perf_counter(), compiled(count)
+    jax.block_until_ready(run(key, np.uint32(0), np.int32(0)))
     ready, totals = time.perf_counter(), np.zeros(4, np.int64)
     with progress("rollout", hands) as show:
         for start in range(0, hands, size):
@@ -68,5 +80,5 @@ def census(hands: int, player: str, seed: int, scoring: rules.Scoring) -> dict[s
         "hands_per_s": hands / seconds,
         "seconds": seconds,
         "compile_seconds": ready - began,
-        "device": jax.devices()[0].device_kind,
+        **devices.described(),
     }

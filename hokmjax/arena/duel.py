@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,16 +14,17 @@ from hokmjax.arena import statistics, table
 from hokmjax.core.archive import read_archive, write_archive
 from hokmjax.core.arrays import leaves, take
 from hokmjax.core.errors import InputError, require_range
-from hokmjax.core.files import atomic_write
+from hokmjax.core.files import atomic_write, is_written
 from hokmjax.core.progress import progress
 from hokmjax.core.rng import MAX_SEED
-from hokmjax.core.runs import claim
+from hokmjax.core.runs import SETTINGS, claim, read_run
 from hokmjax.game import records, rules
 from hokmjax.players.agents import make_agent
 from hokmjax.players.batched import BatchedPlayer, Bot, bot_agent
 from hokmjax.players.player import Player
 
 MAX_GAMES = 10**8
+MAX_BATCH = 1 << 16  # pairs
 BATCH_KIND = "hokmjax arena results"
 BATCH_FORMAT = 1
 
@@ -85,7 +87,7 @@ def _play_batch(duel: Duel, pairs: range, recorded: bool) -> tuple[Tally, bytes]
 
 def _stored_batch(duel: Duel, pairs: range, recorded: bool, folder: Path) -> tuple[Tally, bytes]:
     path = folder / f"pairs-{pairs.start:09}.npz"
-    if not path.exists():
+    if not is_written(path):
         tally, lines = _play_batch(duel, pairs, recorded)
         arrays = tally._asdict() | {"records": np.frombuffer(lines, np.uint8)}
         write_archive(path, {"kind": BATCH_KIND, "format": BATCH_FORMAT}, arrays)
@@ -102,12 +104,30 @@ def _settings(duel: Duel, batch: int, recorded: bool) -> dict[str, Any]:
     return fields | {"weights": digest.hexdigest()[:16], "batch": batch, "record": recorded}
 
 
-def _batches(duel: Duel, record: IO[bytes] | None, folder: Path | None) -> Iterator[Tally]:
-    searches, recorded = any(player.agent.worlds for player in duel.players), record is not None
+def _batch_size(duel: Duel, folder: Path | None) -> int:
+    """It suits the devices. A resumed run keeps the size that it began with."""
+    if folder and is_written(folder / SETTINGS) and (size := read_run(folder)[1].get("batch")):
+        return size
+    searches = any(player.agent.worlds for player in duel.players)
     size = (256 if searches else 512) if duel.whole_matches else (512 if searches else 2048)
+    return min(size * max(player.scale for player in duel.players), MAX_BATCH)
+
+
+def _announce(duel: Duel) -> None:
+    if any(player.compiles for player in duel.players):
+        from hokmjax.core import devices
+
+        devices.announce()
+    else:
+        logging.getLogger(__name__).info("device: cpu, with NumPy")
+
+
+def _batches(duel: Duel, record: IO[bytes] | None, folder: Path | None) -> Iterator[Tally]:
+    size, recorded = _batch_size(duel, folder), record is not None
     with contextlib.ExitStack() as stack:
         if folder:
             stack.enter_context(claim(folder, "arena", _settings(duel, size, recorded)))
+        _announce(duel)
         show = stack.enter_context(progress(" v ".join(duel.names[:2]), duel.pairs))
         for start in range(0, duel.pairs, size):
             job = (duel, range(start, min(start + size, duel.pairs)), recorded)

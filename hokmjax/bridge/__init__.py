@@ -1,1 +1,74 @@
-"""Contract bridge."""
+"""Contract bridge on Hokm's core: the auction, scoring, card play, players and PBN files.
+
+As in `hokmjax`, functions take NumPy or JAX arrays and answer in kind. Importing never imports JAX.
+"""
+
+from hokmjax.bridge.auction import (
+    Auction,
+    AuctionView,
+    contract_of,
+    legal_calls,
+    make_call,
+    observe_auction,
+    start_auction,
+)
+from hokmjax.bridge.bidders import load_bidder
+from hokmjax.bridge.boards import Board, make_board, random_board
+from hokmjax.bridge.calls import Contract, call_name, parse_call, parse_contract
+from hokmjax.bridge.duplicate import bid_tables
+from hokmjax.bridge.match import play_duplicate
+from hokmjax.bridge.pbn import Record, read_pbn, write_pbn
+from hokmjax.bridge.play import (
+    Play,
+    PlayView,
+    legal_cards,
+    observe_play,
+    play_card,
+    play_over,
+    play_score,
+    start_play,
+)
+from hokmjax.bridge.players import load_card_player
+from hokmjax.bridge.scoring import auction_score, imps, par, score
+from hokmjax.bridge.solved import double_dummy, load_deals, solved_board
+from hokmjax.bridge.worlds import sample_deals
+
+__all__ = [
+    "Auction",
+    "AuctionView",
+    "Board",
+    "Contract",
+    "Play",
+    "PlayView",
+    "Record",
+    "auction_score",
+    "bid_tables",
+    "call_name",
+    "contract_of",
+    "double_dummy",
+    "imps",
+    "legal_calls",
+    "legal_cards",
+    "load_bidder",
+    "load_card_player",
+    "load_deals",
+    "make_board",
+    "make_call",
+    "observe_auction",
+    "observe_play",
+    "par",
+    "parse_call",
+    "parse_contract",
+    "play_card",
+    "play_duplicate",
+    "play_over",
+    "play_score",
+    "random_board",
+    "read_pbn",
+    "sample_deals",
+    "score",
+    "solved_board",
+    "start_auction",
+    "start_play",
+    "write_pbn",
+]

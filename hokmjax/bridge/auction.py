@@ -175,10 +175,15 @@ def make_call(auction: Auction, call: "Array | int") -> Auction:
     )
 
 
-def calls_of(auction: Auction) -> list[int]:
-    """The calls of a single auction, in order."""
+def calls_in(history: Array) -> list[int]:
+    """The calls of a single history, in order, without the final pass."""
     found = []
-    for length in (np.flatnonzero(auction.history) + 1).tolist():
+    for length in (np.flatnonzero(history) + 1).tolist():
         bids, doubling, passes = map(int, standing(word(length)))
         found.append(PASS if passes else PASS + doubling if doubling else bids - 1)
-    return found + [PASS] * bool(auction.over & (auction.offender == NOBODY))
+    return found
+
+
+def calls_of(auction: Auction) -> list[int]:
+    """The calls of a single auction, in order."""
+    return calls_in(auction.history) + [PASS] * bool(auction.over & (auction.offender == NOBODY))

@@ -5,6 +5,7 @@ keep, and reads partner's bids by the same function. Points are a side's when it
 a bid then promises whatever partner has not shown of those that its level needs.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +56,8 @@ def _is_game(bid: np.ndarray) -> np.ndarray:
 
 def _in_strain(lengths: Array, bid: Array) -> Array:
     xp = namespace(lengths, bid)
-    return sum(xp.where(bid % STRAINS == s, lengths[..., s, None], 0) for s in range(SUITS))
+    parts = (xp.where(bid % STRAINS == s, lengths[..., s, None], 0) for s in range(SUITS))
+    return functools.reduce(xp.add, parts)
 
 
 def _promise(story: Story, bid: Array) -> tuple[Array, Array]:

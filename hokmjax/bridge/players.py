@@ -81,9 +81,13 @@ def load_card_player(name: str = "pomcp") -> CardPlayer:
     return _random if kind == "random" else _greedy
 
 
+def ask_player(key: Array, play: Play, player: CardPlayer) -> int:
+    """A player's next card, chosen from its own view alone."""
+    return int(player(rng.fold(key, play.board.count), observe_play(play)))
+
+
 def play_through(key: Array, play: Play, by_side: Sequence[CardPlayer]) -> Play:
     """One play to its end, between North-South's player and East-West's."""
     while not play_over(play):
-        player = by_side[play.board.turn & 1]
-        play = play_card(play, int(player(rng.fold(key, play.board.count), observe_play(play))))
+        play = play_card(play, ask_player(key, play, by_side[int(play.board.turn) & 1]))
     return play

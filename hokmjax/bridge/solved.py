@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,6 +56,17 @@ def solve_all(hands: np.ndarray, workers: int | None, done: int = 0) -> Iterator
         for count, table in enumerate(in_processes(solver.trick_table, hands, workers), done + 1):
             show(count)
             yield table
+
+
+def solve_boards(boards: Sequence[Board], workers: int | None) -> Iterator[np.ndarray]:
+    """Each board's table. A deal that was played at several tables is solved once."""
+    deals = dict.fromkeys(board.deal for board in boards)
+    solving, solved = solve_all(np.array(list(map(hands_of, deals))), workers), {}
+    for board in boards:
+        if board.deal not in solved:
+            solved[board.deal] = next(solving)
+        yield solved[board.deal]
+    list(solving)  # lets the workers and the progress bar end
 
 
 def _write(path: Path, solved: Solved) -> None:

@@ -97,7 +97,7 @@ def _bid(policy: Layers, start: Auction, keys: Array, opponents: Array) -> tuple
             new = ppo.sample_action(rng.fold(keys[item], number), log_chances)
             return tree_map(lambda old, part: loops.put(old, item, part), chosen, new)
 
-        passes = jnp.full(tables, PASS, jnp.int32)
+        passes: Array = jnp.full(tables, PASS, jnp.int32)
         natural = loops.packed(learns | live & (opponents == RULES), lanes, by_rule, passes)
         call, log_chance = loops.packed(learns, lanes, by_network, (natural, jnp.zeros(tables)))
         row = Moves(learns, auction.length, auction.declarer, call, log_chance, natural)
@@ -166,7 +166,8 @@ class BiddingTrainer:
             return loops.put(values, rows, found)
 
         made = moves.made.ravel()
-        values = loops.packed(made, loops.lanes(jnp, LANES), evaluate, jnp.zeros(len(made)))
+        unknown: Array = jnp.zeros(len(made))
+        values = loops.packed(made, loops.lanes(jnp, LANES), evaluate, unknown)
         return batch, values.reshape(MOVES, -1)
 
     def _gather(self, params: Any, keys: Array, deals: Solved) -> tuple[Batch, Array]:

@@ -1,12 +1,9 @@
-"""The commands that read PBN files, and boards as text."""
+"""The commands that read PBN files."""
 
 import dataclasses
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from hokmjax.bridge.calls import (
     SEAT_NAMES,
@@ -19,19 +16,16 @@ from hokmjax.bridge.pbn import Record, read_pbn, write_pbn
 from hokmjax.bridge.pbn.deals import deal_text, seat_letter
 from hokmjax.bridge.pbn.outcome import described, is_played
 from hokmjax.bridge.scoring import par, score
-from hokmjax.bridge.solved import hands_of, solve_all
+from hokmjax.bridge.solved import solve_boards
+from hokmjax.bridge.wording import auction_lines, board_title, by_fours, diagram, printable
 from hokmjax.cli.output import Json, note, report
 from hokmjax.core import cards
-from hokmjax.core.bits import RANKS
-from hokmjax.core.cards import SEATS, SUITS
+from hokmjax.core.cards import SEATS
 from hokmjax.core.errors import InputError
 from hokmjax.core.files import require_new
-from hokmjax.core.notation import RANK_NAMES, card_name
+from hokmjax.core.notation import card_name
 
-_WEST = 3
 _SPADES_FIRST = (3, 2, 1, 0, 4)  # strains
-_INDENT = 14
-_JOINER = "\u200c"  # invisible, but part of Persian spelling
 
 
 def read_boards(path: Path) -> list[Record]:
@@ -46,56 +40,12 @@ def read_boards(path: Path) -> list[Record]:
     return records
 
 
-def _holdings(hand: Sequence[int] | None) -> list[str]:
-    if hand is None:
-        return [""] * SUITS
-    ranked = sorted(hand, reverse=True)
-    return [
-        f"{STRAIN_NAMES[suit]} "
-        + (" ".join(RANK_NAMES[card % RANKS] for card in ranked if card // RANKS == suit) or "-")
-        for suit in reversed(range(SUITS))
-    ]
-
-
-def diagram(hands: Sequence[Sequence[int] | None]) -> str:
-    """North's, East's, South's and West's card ids around a table. None is a hidden hand."""
-    north, east, south, west = (
-        [name, *_holdings(hand)] for name, hand in zip(SEAT_NAMES, hands, strict=True)
-    )
-    lines = [" " * _INDENT + line for line in north]
-    lines += [f"{left:<{2 * _INDENT + 2}}{right}" for left, right in zip(west, east, strict=True)]
-    lines += [" " * _INDENT + line for line in south]
-    return "\n".join(line.rstrip() for line in lines if line.strip())
-
-
-def _by_fours(words: Sequence[str]) -> list[str]:
-    padded = [f"{word:<7} " for word in words]
-    return ["".join(padded[n : n + SEATS]).rstrip() for n in range(0, len(words), SEATS)]
-
-
-def _auction_lines(dealer: int, words: Sequence[str]) -> list[str]:
-    seats = SEAT_NAMES[_WEST:] + SEAT_NAMES[:_WEST]
-    return _by_fours([*seats, *[""] * ((int(dealer) - _WEST) % SEATS * bool(words)), *words])
-
-
-def auction_text(dealer: int, calls: Sequence[int]) -> str:
-    """The calls in a column for each seat, West first."""
-    return "\n".join(_auction_lines(dealer, list(map(call_name, calls))))
-
-
-def _printable(text: str) -> str:
-    """A file's text, without what would steer the terminal or what it cannot encode."""
-    text = "".join(c for c in text if c.isprintable() or c == _JOINER)
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "replace").decode(encoding)
-
-
 def _annotated(words: Sequence[str], notes: dict[int, str]) -> tuple[list[str], list[str]]:
     """The words with the numbers of their notes, and the notes."""
     marks = {place: f"({number})" for number, place in enumerate(sorted(notes), 1)}
     return (
         [word + marks.get(place, "") for place, word in enumerate(words)],
-        [f"{mark} {_printable(notes[place])}" for place, mark in marks.items()],
+        [f"{mark} {printable(notes[place])}" for place, mark in marks.items()],
     )
 
 
@@ -125,14 +75,14 @@ def _board_text(record: Record, fields: dict[str, Any]) -> str:
     hands = [cards.to_ids(hand) for hand in record.board.deal]
     title = f"Board {tags['Board']}" if "Board" in tags else f"Board at line {record.line}"
     heading = [
-        f"{title}, dealer {SEAT_NAMES[dealer]}, vulnerable {fields['vul']}",
+        board_title(title, record.board),
         ", ".join(tags[name] for name in ("Event", "Site", "Date") if name in tags),
         ", ".join(f"{name}: {tags[name]}" for name in SEAT_NAMES if name in tags),
     ]
-    parts = [list(map(_printable, filter(None, heading))), [diagram(hands)]]
+    parts = [list(map(printable, filter(None, heading))), [diagram(hands)]]
     if record.calls:
         words, notes = _annotated(fields["auction"], record.call_notes)
-        parts.append(_auction_lines(dealer, words) + notes)
+        parts.append(auction_lines(dealer, words) + notes)
     if record.contract:
         outcome = f"Contract: {described(record.contract)}"
         if record.result is not None:
@@ -141,7 +91,7 @@ def _board_text(record: Record, fields: dict[str, Any]) -> str:
     if record.plays:
         holder = {card: seat_letter(seat) for seat, hand in enumerate(hands) for card in hand}
         words, notes = _annotated(fields["play"], record.play_notes)
-        tricks = zip(record.plays[::SEATS], _by_fours(words), strict=True)
+        tricks = zip(record.plays[::SEATS], by_fours(words), strict=True)
         rows = [f"{n:>2}. {holder[led]} leads  {row}" for n, (led, row) in enumerate(tricks, 1)]
         parts.append(rows + notes)
     return "".join("\n".join(part) + "\n\n" for part in parts)
@@ -156,17 +106,6 @@ def show(file: Path, /, as_json: Json = False) -> None:
     for record in read_boards(file):
         fields = _fields(record)
         report(fields, as_json, None if as_json else _board_text(record, fields)[:-1])
-
-
-def _tables(records: Sequence[Record], workers: int | None) -> Iterator[np.ndarray]:
-    """Each record's tricks. A deal that was played at several tables is solved once."""
-    deals = dict.fromkeys(record.board.deal for record in records)
-    solving, solved = solve_all(np.array(list(map(hands_of, deals))), workers), {}
-    for record in records:
-        if record.board.deal not in solved:
-            solved[record.board.deal] = next(solving)
-        yield solved[record.board.deal]
-    list(solving)  # lets the workers and the progress bar end
 
 
 def _with_solution(record: Record, tricks: dict[str, dict[str, int]], par_ns: int) -> Record:
@@ -205,13 +144,10 @@ def solve(
         overwrite: Replace that file if it exists.
     """
     if out:
-        if out.exists() and file.exists() and out.samefile(file):
-            raise InputError(f"{out} is the file being read: choose another name for --out")
-        if not out.parent.is_dir():
-            raise InputError(f"cannot write {out}: there is no folder {out.parent}")
-        require_new(out, overwrite)
+        require_new(out, overwrite, reading=file)
     records, solved = read_boards(file), []
-    for record, table in zip(records, _tables(records, workers), strict=True):
+    tables = solve_boards([record.board for record in records], workers)
+    for record, table in zip(records, tables, strict=True):
         tricks = {
             STRAIN_NAMES[strain]: dict(zip("NESW", table[strain].tolist(), strict=True))
             for strain in _SPADES_FIRST

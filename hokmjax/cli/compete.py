@@ -26,7 +26,7 @@ def arena(
     """Plays A against B on mirrored cards, and prints A's win rates with 95% intervals.
 
     Args:
-        a: random, greedy, fast, hard, search, hybrid or an .npz. Options go as in search:k=48.
+        a: random, greedy, fast, hard, search, hybrid, dds or an .npz. Options go as in search:k=48.
         b: The opponent, named likewise.
         matches: Play this many whole matches, in mirrored pairs.
         deals: Or play this many single deals, each twice.

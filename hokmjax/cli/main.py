@@ -7,10 +7,10 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, NoReturn
 
 import hokmjax
+from hokmjax.core import hosts
 from hokmjax.core.errors import InputError
 from hokmjax.core.files import reason
 
@@ -30,15 +30,19 @@ COMMANDS = {
     "web": ("serve", "open a table in the browser: play, watch and learn"),
     "play": ("terminal", "play a match at the prompt"),
     "advise": ("advice", "the best card or trump call for a position from a real table"),
-    "bridge bid": ("bridge_table", "bid boards at the prompt, with and against the bidders"),
-    "bridge play": ("bridge_table", "declare or defend at the prompt"),
+    "bridge bid": ("bridge_bid", "bid boards at the prompt, with and against the bidders"),
+    "bridge play": ("bridge_play", "declare or defend at the prompt"),
     "bridge duel": ("bridge_runs", "a duplicate match between two bidders, in IMPs"),
-    "bridge train": ("bridge_runs", "train a bidder by self-play"),
+    "bridge train": ("bridge_train", "train a bidder by self-play"),
     "bridge deals": ("bridge_runs", "solve random deals double dummy, into a store"),
     "bridge show": ("bridge_files", "print the boards of a PBN file"),
     "bridge solve": ("bridge_files", "double-dummy tricks and par for the boards of a PBN file"),
 }
-BAD_INPUT, INTERRUPTED = 2, 130
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+RESUME = (
+    "interrupted. Earlier output is whole. The same command again resumes the work kept in an "
+    "--out folder, and otherwise starts over"
+)
 
 
 def _usage(group: str = "") -> str:
@@ -52,16 +56,10 @@ def _usage(group: str = "") -> str:
 
 def _fail(message: str, status: int = BAD_INPUT) -> NoReturn:
     print("hokmjax: " + " ".join(message.split()), file=sys.stderr)
+    if hosts.is_shared():  # an orderly exit would wait for processes that will not come
+        sys.stderr.flush()
+        os._exit(status)
     sys.exit(status)
-
-
-def _use_compilation_cache() -> None:
-    """JAX reads these when it is imported. A user's own settings stand."""
-    with contextlib.suppress(OSError, RuntimeError):
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hokmjax"
-        folder.mkdir(parents=True, exist_ok=True)
-        if os.access(folder, os.W_OK):
-            os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder))
 
 
 def _parse(command: Callable[..., None], name: str, arguments: Sequence[str]) -> Callable[[], None]:
@@ -85,6 +83,16 @@ def _parse(command: Callable[..., None], name: str, arguments: Sequence[str]) ->
     _fail(f"{text.split('For full helptext')[0]} (see `hokmjax {name} --help`)")
 
 
+def _run(name: str, arguments: Sequence[str]) -> None:
+    from hokmjax.cli import machine, presets
+
+    machine.configure(name)
+    module = importlib.import_module(f"hokmjax.cli.{COMMANDS[name][0]}")
+    command = _parse(getattr(module, name.split()[-1]), name, presets.with_preset(name, arguments))
+    with machine.running(name):
+        command()
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     name, *rest = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if name in ("-h", "--help", "--version"):
@@ -97,10 +105,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         name = f"{name} {rest.pop(0)}"
     if name not in COMMANDS:
         _fail(f"unknown command {name!r:.40}: choose from {', '.join(COMMANDS)}")
-    _use_compilation_cache()
     try:
-        module = importlib.import_module(f"hokmjax.cli.{COMMANDS[name][0]}")
-        _parse(getattr(module, name.split()[-1]), name, rest)()
+        _run(name, rest)
     except InputError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:
@@ -110,6 +116,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         _fail(f"{error.filename or name}: {reason(error)}")
     except KeyboardInterrupt:
-        _fail(
-            "interrupted. Work kept in an --out folder resumes with the same command", INTERRUPTED
-        )
+        _fail(RESUME, INTERRUPTED)
+    except Exception as error:
+        if not hosts.is_loss(error):
+            raise
+        _fail(hosts.LOST.removeprefix("hokmjax: "), FAILED)

@@ -1,16 +1,18 @@
 """The command that plays a match at the prompt."""
 
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 
 from hokmjax.arena.match import HUMAN, Match, Trick, legal_actions, random_seed, tricks_of, trump_of
-from hokmjax.cli.wording import action_name, hand_text, values_text
+from hokmjax.cli.prompt import ask, one_card
+from hokmjax.cli.wording import action_name, values_text
 from hokmjax.core import cards
 from hokmjax.core.bits import RANKS
 from hokmjax.core.cards import SEATS
 from hokmjax.core.errors import InputError
 from hokmjax.core.files import require_new, write_text
-from hokmjax.core.notation import SUIT_NAMES, card_name, card_names, parse_cards, parse_suit
+from hokmjax.core.notation import SUIT_NAMES, card_name, card_names, hand_text, parse_suit
 from hokmjax.game import rules
 from hokmjax.game.records import record_line
 from hokmjax.game.rules import Scoring
@@ -44,10 +46,7 @@ def _show_turn(state: State) -> None:
 def _read_action(text: str, state: State) -> int:
     if trump_of(state) is None:
         return FIRST_CALL + parse_suit(text)
-    named = parse_cards(text)
-    if len(named) != 1:
-        raise InputError(f"play one card, not {card_names(named) or 'none'}")
-    if (card := named[0]) not in cards.to_ids(observe(state).hand):
+    if (card := one_card(text)) not in cards.to_ids(observe(state).hand):
         raise InputError(f"you do not hold {card_name(card)}")
     if card not in (legal := legal_actions(state)):
         led = SUIT_NAMES[legal[0] // RANKS]
@@ -68,26 +67,18 @@ def _ask(match: Match) -> Match:
     """The match after the person's next move or undo. Raises `EOFError` if they leave."""
     state = match.state
     _show_turn(state)
-    while True:
-        text = input("Your trump> " if trump_of(state) is None else "Your card> ").strip()
-        try:
-            match text.lower():
-                case "quit" | "exit":
-                    raise EOFError
-                case "" | "help" | "?":
-                    print(HELP)
-                case "undo":
-                    return match.undo()
-                case "hint":
-                    analysis = load_player("hard").analyse(observe(state))
-                    print(f"Chance of winning the hand:\n{values_text(*analysis, True)}")
-                case "last":
-                    done = [trick for trick in tricks_of(state) if trick.winner is not None]
-                    print(_trick_text(done[-1]) if done else "No trick has been taken yet.")
-                case _:
-                    return _play(match, _read_action(text, state))
-        except InputError as error:
-            print(error)
+
+    def hint() -> None:
+        analysis = load_player("hard").analyse(observe(state))
+        print(f"Chance of winning the hand:\n{values_text(*analysis, True)}")
+
+    def last() -> None:
+        done = [trick for trick in tricks_of(state) if trick.winner is not None]
+        print(_trick_text(done[-1]) if done else "No trick has been taken yet.")
+
+    prompt = "Your trump> " if trump_of(state) is None else "Your card> "
+    words: dict[str, Callable[[], Match | None]] = {"undo": match.undo, "hint": hint, "last": last}
+    return ask(prompt, HELP, lambda text: _play(match, _read_action(text, state)), words)
 
 
 def _play_hand(match: Match, bots: dict[str, Player]) -> Match:
@@ -128,8 +119,6 @@ def play(
     match = Match.start([HUMAN, opponents, partner, opponents], scoring, seed)
     if record:
         require_new(record, overwrite)
-        if not record.parent.is_dir():
-            raise InputError(f"cannot write {record}: there is no such folder")
     print(f"You and {partner} against {opponents}, {scoring} scoring.\n{HELP}")
     with contextlib.suppress(EOFError, KeyboardInterrupt):
         while not rules.match_over(match.state):

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Annotated
 
 from hokmjax.cli.output import Flat, Json, arena_text, note, report
+from hokmjax.cli.presets import Preset
 from hokmjax.core.files import require_new
 from hokmjax.training.settings import Labelling, SelfPlay, Training, WholeRun
 
 
-def label(out: Path, config: Annotated[Labelling, Flat], as_json: Json = False) -> None:
+def label(
+    out: Path, config: Annotated[Labelling, Flat], preset: Preset = "cpu", as_json: Json = False
+) -> None:
     """Writes shards of decisions, each with the search's value for every legal action.
 
     Args:
@@ -21,7 +24,9 @@ def label(out: Path, config: Annotated[Labelling, Flat], as_json: Json = False) 
     report(shards.label(config, out) | {"labels": str(out)}, as_json)
 
 
-def train(out: Path, config: Annotated[Training, Flat], as_json: Json = False) -> None:
+def train(
+    out: Path, config: Annotated[Training, Flat], preset: Preset = "cpu", as_json: Json = False
+) -> None:
     """Fits the network to the search's values, and writes OUT/model.npz.
 
     Args:
@@ -34,7 +39,9 @@ def train(out: Path, config: Annotated[Training, Flat], as_json: Json = False) -
     )
 
 
-def selfplay(out: Path, config: Annotated[SelfPlay, Flat], as_json: Json = False) -> None:
+def selfplay(
+    out: Path, config: Annotated[SelfPlay, Flat], preset: Preset = "cpu", as_json: Json = False
+) -> None:
     """Trains a network, its belief head and a critic by play, and writes OUT/model.npz.
 
     Args:
@@ -70,7 +77,10 @@ def export(
 
 
 def run(
-    config: Annotated[WholeRun, Flat], out: Path = Path("runs/first"), as_json: Json = False
+    config: Annotated[WholeRun, Flat],
+    out: Path = Path("runs/first"),
+    preset: Preset = "cpu",
+    as_json: Json = False,
 ) -> None:
     """Rollouts, labels, training and export; then OUT/model.npz plays against greedy.
 

@@ -2,9 +2,12 @@
 
 Every device is given the same inputs and ends with the whole result, so the code around these
 functions is the same for any number of devices. Each works on its own share of the numbers
-`0..count`, under `shard_map`, where loops may run for different lengths on different devices.
+`0..items`, under `shard_map`, where loops may run for different lengths on different devices.
 """
 
+import logging
+import os
+import subprocess
 from collections.abc import Callable
 from typing import Any
 
@@ -13,27 +16,69 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from hokmjax.core import hosts
 from hokmjax.core.arrays import Array, Tree
 
 AXIS = "devices"
+CUDA_ADVICE = (
+    "This machine has an NVIDIA card, but JAX has only its CPU back end. "
+    "To use the card, run `pip install '.[cuda]'` in a checkout."
+)
+_log = logging.getLogger(__name__)
+
+
+def _all() -> list[Any]:
+    return jax.devices() if hosts.is_shared() else jax.local_devices()
+
+
+def count() -> int:
+    return len(_all())
+
+
+def described() -> dict[str, Any]:
+    return {"device": _all()[0].device_kind, "devices": count()}
+
+
+def _has_idle_card() -> bool:
+    if jax.default_backend() != "cpu" or os.environ.get("JAX_PLATFORMS") == "cpu":
+        return False
+    try:
+        return (
+            b"GPU" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, timeout=10).stdout
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+
+
+def announce() -> None:
+    """Logs what the work is about to run on."""
+    if _log.isEnabledFor(logging.INFO):
+        spread = f", in {jax.process_count()} processes" * hosts.is_shared()
+        _log.info("device: %s x %d%s", *described().values(), spread)
+        if _has_idle_card():
+            _log.info(CUDA_ADVICE)
 
 
 def _mesh() -> Mesh:
-    return Mesh(np.array(jax.devices()), (AXIS,))
+    return Mesh(np.array(_all()), (AXIS,))
 
 
 def replicate(tree: Tree) -> Tree:
     """A copy on every device."""
-    if jax.device_count() == 1:
+    if count() == 1:
         return jax.device_put(tree)
-    return jax.device_put(jax.device_get(tree), NamedSharding(_mesh(), PartitionSpec()))
+    whole = NamedSharding(_mesh(), PartitionSpec())
+
+    def copy(leaf: np.ndarray) -> jax.Array:
+        return jax.make_array_from_callback(leaf.shape, whole, leaf.__getitem__)
+
+    return jax.tree.map(lambda leaf: copy(np.asarray(leaf)), tree)
 
 
-def _on_each(work: Callable[[Array], Any], count: int, combine: Callable[[Any], Any]) -> Any:
-    devices = jax.device_count()
-    if devices == 1:
-        return work(jnp.arange(count))
-    share = -(-count // devices)
+def _on_each(work: Callable[[Array], Any], items: int, combine: Callable[[Any], Any]) -> Any:
+    if count() == 1:
+        return work(jnp.arange(items))
+    share = -(-items // count())
 
     def on_device() -> Any:
         return combine(work(jax.lax.axis_index(AXIS) * share + jnp.arange(share)))
@@ -42,23 +87,28 @@ def _on_each(work: Callable[[Array], Any], count: int, combine: Callable[[Any], 
     return jax.shard_map(on_device, mesh=_mesh(), in_specs=(), out_specs=whole, check_vma=False)()
 
 
-def gathered(work: Callable[[Array], Tree], count: int, axis: int = 0) -> Tree:
-    """`work(arange(count))`, where each number has its own entry along `axis` of every result."""
+def gathered(work: Callable[[Array], Tree], items: int, axis: int = 0) -> Tree:
+    """`work(arange(items))`, where each number has its own entry along `axis` of every result."""
 
     def gather(part: Array) -> Array:
         whole = jax.lax.all_gather(part, AXIS, axis=axis, tiled=True)
-        return jax.lax.slice_in_dim(whole, 0, count, axis=axis)
+        return jax.lax.slice_in_dim(whole, 0, items, axis=axis)
 
     def combine(parts: Tree) -> Tree:
         return jax.tree.map(gather, parts)
 
-    return _on_each(lambda numbers: work(jnp.minimum(numbers, count - 1)), count, combine)
+    return _on_each(lambda numbers: work(jnp.minimum(numbers, items - 1)), items, combine)
 
 
-def summed(work: Callable[[Array, Array], Tree], count: int) -> Tree:
+def summed(work: Callable[[Array, Array], Tree], items: int) -> Tree:
     """The total of `work(numbers, real)` over all shares. What is not `real` must add nothing."""
 
     def on_share(numbers: Array) -> Tree:
-        return work(jnp.minimum(numbers, count - 1), numbers < count)
+        return work(jnp.minimum(numbers, items - 1), numbers < items)
 
-    return _on_each(on_share, count, lambda part: jax.lax.psum(part, AXIS))
+    return _on_each(on_share, items, lambda part: jax.lax.psum(part, AXIS))
+
+
+def dealt_order(items: int) -> np.ndarray:
+    """An order of `0..items` in which neighbours fall to different devices, like dealt cards."""
+    return np.argsort(np.arange(items) % count(), kind="stable")

@@ -37,6 +37,15 @@ def recorded(board: Board, plays: Array, seats: Array, card: Array) -> dict[str,
     }
 
 
+def latest_trick(view: Seen) -> list[tuple[int, int]]:
+    """The seats and card ids of one view's unfinished trick, or else of its last."""
+    end = int(view.board.count)
+    trick = slice(max(end - 1, 0) // 4 * 4, end)
+    return list(
+        zip(view.seats[trick].tolist(), cards.id_of(view.plays[trick]).tolist(), strict=True)
+    )
+
+
 def by_trick(record: Array) -> Array:
     """A `[..., 52]` record as `[..., 13, 4]`."""
     return record.reshape(*record.shape[:-1], 13, 4)
@@ -62,7 +71,7 @@ def shown_voids(view: Seen) -> Array:
     return (voids[..., None, None] >> places & 1) != 0
 
 
-def _played_by_each(view: Seen) -> list[Cards]:
+def played_by_each(view: Seen) -> list[Cards]:
     """The cards played by the viewer and by the next three seats."""
     xp = namespace(view)
     owner = seats_from_viewer(view) * 4 + suit_of(view.plays)
@@ -100,7 +109,7 @@ def fitting_deals(keys: Array, view: Seen, log_weights: "Array | float" = 0.0) -
     xp = namespace(keys, view)
     batch, k = view.seat.shape, keys.shape[-2]
     possible = xp.repeat(~shown_voids(view), RANKS, axis=-2)
-    played = _played_by_each(view)
+    played = played_by_each(view)
     sizes = [RANKS - cards.size(played[seat]) for seat in (1, 2)]
     log_weights = xp.where(possible, log_weights, dealing.NEVER).astype(xp.float32)
     hidden = dealing.sample_hands(keys, unseen_cards(view), sizes, log_weights)

@@ -41,6 +41,14 @@ def card_names(card_ids: Iterable[int]) -> str:
     return " ".join(map(card_name, card_ids))
 
 
+def hand_text(hand: Iterable[int]) -> str:
+    """A line for each suit held, high cards first."""
+    by_suit: dict[int, list[str]] = {}
+    for card in sorted(hand, reverse=True):
+        by_suit.setdefault(card // RANKS, []).append(RANK_NAMES[card % RANKS])
+    return "\n".join(f"  {SUIT_NAMES[s]:<10}{' '.join(ranks)}" for s, ranks in by_suit.items())
+
+
 def normalise(text: str) -> str:
     """Lower case, ASCII digits and Persian letter forms, with no joiners or emoji selectors."""
     text = unicodedata.normalize("NFKC", text).lower().replace("ي", "ی").replace("ك", "ک")

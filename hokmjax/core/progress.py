@@ -6,12 +6,17 @@ import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
+from hokmjax.core import hosts
+
 LOG_SECONDS = 15
 
 
 @contextlib.contextmanager
 def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yields a function that takes the amount done so far."""
+    if not hosts.leads():
+        yield lambda now: None
+        return
     if sys.stderr.isatty():
         from rich import console
         from rich import progress as bars

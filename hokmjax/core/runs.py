@@ -5,11 +5,12 @@ import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+from hokmjax.core import hosts
 from hokmjax.core.archive import require_format
 from hokmjax.core.errors import InputError
-from hokmjax.core.files import PARTIAL, reason, write_text
+from hokmjax.core.files import PARTIAL, is_written, reason, write_text
 
 SETTINGS = "run.json"
 FORMAT = 1
@@ -48,9 +49,7 @@ def _require_unused(folder: Path) -> None:
         raise InputError(f"{folder} is not empty and holds no run: choose another folder")
 
 
-@contextlib.contextmanager
-def claim(folder: Path, command: str, settings: dict[str, Any]) -> Iterator[None]:
-    """Makes the folder, or checks that it holds this very job, and keeps other processes out."""
+def _lock(folder: Path) -> IO[str]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if not (folder / SETTINGS).exists():
@@ -58,17 +57,23 @@ def claim(folder: Path, command: str, settings: dict[str, Any]) -> Iterator[None
         lock = (folder / _LOCK).open("w")
     except OSError as error:
         raise InputError(f"cannot write to the folder {folder}: {reason(error)}") from error
-    with lock:
-        if sys.platform != "win32":
-            import fcntl
+    if sys.platform != "win32":
+        import fcntl
 
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError as error:
-                raise InputError(f"another process is working in {folder}") from error
-        if (folder / SETTINGS).exists():
-            _require_same(folder, command, settings)
-        else:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            lock.close()
+            raise InputError(f"another process is working in {folder}") from error
+    return lock
+
+
+@contextlib.contextmanager
+def claim(folder: Path, command: str, settings: dict[str, Any]) -> Iterator[None]:
+    """Makes the folder, or checks that it holds this very job, and keeps other jobs out."""
+    with _lock(folder) if hosts.leads() else contextlib.nullcontext():
+        if not is_written(folder / SETTINGS):
             described = {"format": FORMAT, "command": command, "settings": settings}
             write_text(folder / SETTINGS, json.dumps(described, indent=2) + "\n")
+        _require_same(folder, command, settings)
         yield

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from hokmjax.core import bits, cards, loops
 from hokmjax.core.arrays import Array, namespace, pick, select, word
 from hokmjax.core.bits import ALL_RANKS, RANKS
@@ -120,3 +122,9 @@ def of_team(pair: tuple[Array, Array], seat: Array) -> tuple[Array, Array]:
     """Reorders a pair that is indexed by team, so that this seat's team comes first."""
     odd = (seat & 1) != 0
     return select(odd, pair[1], pair[0]), select(odd, pair[0], pair[1])
+
+
+def lead_of(pair: tuple[Array, Array], seat: Array) -> Array:
+    """By how much this seat's team is ahead in a pair that is indexed by team, as `int16`."""
+    own, theirs = of_team(pair, seat)
+    return own.astype(np.int16) - theirs.astype(np.int16)

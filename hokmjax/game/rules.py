@@ -109,6 +109,15 @@ def play_card(state: State, card: Array) -> State:
     return state._replace(**recorded(state.board, state.plays, state.seats, card))
 
 
+def take_action(board: Board, action: Array, moves: "Array | bool" = True) -> tuple[Board, Array]:
+    """Where `moves`, a legal action as the board with its trump called, and the word to play."""
+    calling = is_calling(board)
+    trump = select(moves & calling, word(action) & 3, board.trump)
+    return board._replace(trump=trump), select(
+        moves & ~calling, cards.card_from_id(action), NO_CARD
+    )
+
+
 def _is_legal(state: State, action: Array) -> Array:
     board, card = state.board, cards.card_from_id(action)
     legal = tricks.legal_cards(tricks.held(state.deal, board, board.turn), board)
@@ -140,13 +149,13 @@ def step(state: State, action: "Array | int") -> State:
     action = xp.asarray(action)
     if not xp.issubdtype(action.dtype, xp.integer):
         raise InputError(f"an action is an integer from 0 to {ACTIONS - 1}, not {action.dtype}")
-    live, legal, calling = ~hand_over(state), _is_legal(state, action), is_calling(state.board)
+    live, legal = ~hand_over(state), _is_legal(state, action)
     offends, offender = live & ~legal, state.board.turn & 1
     if not is_traced(offends):
         _refuse_illegal(state, action, offends)
-    state = play_card(state, select(live & legal & ~calling, cards.card_from_id(action), NO_CARD))
+    called, card = take_action(state.board, action, live & legal)
+    state = play_card(state._replace(board=called), card)
     board = state.board._replace(
-        trump=select(live & legal & calling, word(action) & 3, state.board.trump),
         tricks=(
             select(offends & (offender == 1), TRICKS_TO_WIN, state.board.tricks[0]),
             select(offends & (offender == 0), TRICKS_TO_WIN, state.board.tricks[1]),

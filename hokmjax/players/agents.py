@@ -35,6 +35,7 @@ class Agent(NamedTuple):
     worlds: int = 0  # that a decision samples
     compiles: bool = True  # false where `jit` is impossible, or would cost more than it saves
     merges_touching: bool = False  # whether it always plays the lowest of touching cards
+    draws: bool = False  # whether it needs random numbers for more than its worlds
     shortcut: Callable[[View], Array] | None = None  # the action alone, where values cost extra
 
 
@@ -48,7 +49,7 @@ def decision_keys(key: Array, views: View) -> Array:
     return xp.bitwise_xor.reduce(rng.fold(key, tagged), axis=-2)
 
 
-def _by_rule(policy: Callable[[Array, View], Array]) -> Decide:
+def by_rule(policy: Callable[[Array, View], Array]) -> Decide:
     """A rule has no values: its own action gets 1 and the other legal ones 0."""
 
     def decide(_: Any, keys: Array, views: View) -> Choice:
@@ -65,8 +66,8 @@ def _by_network(layers: Any, _: Array, views: View) -> Choice:
 
 
 def _with_greedy_trump(layers: Any, keys: Array, views: View) -> Choice:
-    by_rule = _by_rule(greedy_policy)((), keys, views)
-    return tree_where(is_calling(views.board), by_rule, _by_network(layers, keys, views))
+    greedy = by_rule(greedy_policy)((), keys, views)
+    return tree_where(is_calling(views.board), greedy, _by_network(layers, keys, views))
 
 
 def _network_agent(name: str, options: dict[str, Any]) -> Agent:
@@ -136,7 +137,7 @@ def _double_dummy_searcher(name: str, k: int) -> Agent:
 def make_agent(name: str) -> Agent:
     kind, options = parse_name(name)
     if kind in _RULES:
-        return Agent(kind, _by_rule(_RULES[kind]), compiles=False)
+        return Agent(kind, by_rule(_RULES[kind]), compiles=False, draws=kind == "random")
     if kind == "fast":
         return _network_agent(name, options)
     if kind == "dds":

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hokmjax.core import cards, loops, tricks
+from hokmjax.core import cards, tricks
 from hokmjax.core.arrays import Array, take
 from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import InputError
@@ -17,6 +17,7 @@ from hokmjax.search.published import Choice
 
 NETWORK_CHUNK, SEARCH_CHUNK = 256, 48  # decisions in one compiled call on a CPU
 WORLDS_IN_FLIGHT = 1 << 15
+GPU_SCALE = 16
 
 Bot = Callable[[View], int]  # a user's own player: one view in, one action out
 
@@ -33,34 +34,45 @@ def bot_agent(bot: Bot) -> Agent:
 
 
 class BatchedPlayer:
-    """Takes NumPy batches of any length, and compiles for a single one."""
+    """Takes NumPy batches of any length, and compiles for a single one, shared by the devices."""
 
     def __init__(self, agent: Agent) -> None:
-        self.agent = agent
+        self.agent, self.params = agent, agent.params
         self.compiles = agent.compiles and importlib.util.find_spec("jax") is not None
-        self.chunk = NETWORK_CHUNK
+        self.scale = 1  # how many times as much it takes at once as on one CPU device
+        self.chunk = NETWORK_CHUNK * (1 if self.compiles else 16)
         if agent.worlds:
             self.chunk = min(max(WORLDS_IN_FLIGHT // agent.worlds, 1), SEARCH_CHUNK)
-
-        def decide(params: Any, key: Array, views: View) -> Array:
-            return agent.decide(params, decision_keys(key, views), views).action
-
-        self.decide, self.params = decide, agent.params
         if self.compiles:
-            import jax
+            self._compile()
 
-            self.chunk = loops.lanes(jax.numpy, self.chunk)
-            self.decide, self.params = compiled(decide), jax.device_put(agent.params)
-        elif not agent.worlds:
-            self.chunk *= 16
+    def _decide(self, params: Any, key: Array, views: View) -> Array:
+        return self.agent.decide(params, decision_keys(key, views), views).action
+
+    def _compile(self) -> None:
+        import jax
+
+        from hokmjax.core import devices
+
+        self.scale = devices.count() * (1 if jax.default_backend() == "cpu" else GPU_SCALE)
+        self.chunk *= self.scale
+        self.params, self._order = devices.replicate(self.params), devices.dealt_order(self.chunk)
+
+        def spread(params: Any, key: Array, views: View) -> Array:
+            return devices.gathered(
+                lambda own: self._decide(params, key, take(views, own)), self.chunk
+            )
+
+        self._compiled = compiled(spread)
 
     def _run_chunk(self, key: Array, views: View, index: np.ndarray) -> np.ndarray:
         if not self.compiles:
-            return np.asarray(self.decide(self.params, key, take(views, index)))
-        chunk = take(views, np.resize(index, self.chunk))
+            return np.asarray(self._decide(self.params, key, take(views, index)))
+        chunk = take(views, index[self._order % len(index)])
         # The padding is put out of turn: with no legal action, it costs a search nothing.
-        chunk.board.turn[len(index) :] ^= 1
-        return np.asarray(self.decide(self.params, key, chunk))[: len(index)]
+        chunk.board.turn[self._order >= len(index)] ^= 1
+        actions = np.asarray(self._compiled(self.params, key, chunk))
+        return actions[np.argsort(self._order)[: len(index)]]
 
     def act(self, key: Array, views: View) -> np.ndarray:
         """The actions for a flat batch. Forced moves are made without asking."""

@@ -1,12 +1,13 @@
 """A named player that answers one question at a time, on NumPy alone."""
 
+import copy
 import os
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from hokmjax.core import cards, rng, tricks
-from hokmjax.core.arrays import reshape, take
+from hokmjax.core.arrays import Array, reshape, take
 from hokmjax.core.errors import InputError
 from hokmjax.game import rules
 from hokmjax.game.positions import view_from_history
@@ -27,9 +28,14 @@ class Player:
         self._agent = agent
         self._key = rng.fold(rng.make_key(seed), rng.PLAYERS)
 
+    def _with_key(self, key: Array) -> "Player":
+        twin = copy.copy(self)
+        twin._key = key
+        return twin
+
     def _choose(self, view: View) -> Choice:
         agent = self._agent
-        key = decision_keys(self._key, view) if agent.worlds or self.name == "random" else self._key
+        key = decision_keys(self._key, view) if agent.worlds or agent.draws else self._key
         if not agent.worlds:
             return agent.decide(agent.params, key, view)
         return take(agent.decide(agent.params, *reshape((key, view), (), (1,))), 0)
@@ -107,9 +113,9 @@ def _view_in_play(
 
 
 def load_player(name: str | os.PathLike[str] = "fast", seed: int = 0) -> Player:
-    """A player by name: `random`, `greedy`, `fast`, `hard`, `search`, `hybrid` or an `.npz` path.
+    """A player by name: `random`, `greedy`, `fast`, `hard`, `search`, `hybrid` or `dds`.
 
-    Options follow a colon, as in `hybrid:k=48,weights=runs/first/model.npz`.
+    The path of an `.npz` is a name too. Options follow a colon, as in `hybrid:k=48,p=0.01`.
     """
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"a player's name is text or a path, not {name!r:.40}")

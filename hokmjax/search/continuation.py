@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from hokmjax.core import cards, loops
-from hokmjax.core.arrays import Array, namespace, select, take, word
-from hokmjax.core.cards import NO_CARD
+from hokmjax.core import loops
+from hokmjax.core.arrays import Array, namespace, take
 from hokmjax.core.history import Places, find_places
 from hokmjax.game import rules
-from hokmjax.game.state import State, View, is_calling, observe
+from hokmjax.game.state import State, View, observe
 from hokmjax.network.clues import add_clues
 from hokmjax.network.forward import Layers
 from hokmjax.network.inference import best_action
@@ -52,7 +51,5 @@ def network_actions(layers: Layers, turn: Turn, wanted: Array, actions: Array) -
 
 def advance(state: State, clues: Array, action: Array, moves: Array) -> tuple[State, Array]:
     """Takes a legal action, unchecked and unscored, in the hands that `moves` marks."""
-    board, calling = state.board, is_calling(state.board)
-    card = select(moves & ~calling, cards.card_from_id(action), NO_CARD)
-    called = board._replace(trump=select(moves & calling, word(action) & 3, board.trump))
-    return rules.play_card(state._replace(board=called), card), add_clues(clues, board, card)
+    called, card = rules.take_action(state.board, action, moves)
+    return rules.play_card(state._replace(board=called), card), add_clues(clues, state.board, card)

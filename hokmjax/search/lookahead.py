@@ -1,10 +1,10 @@
 """An action's value in one world, as the published search defines it."""
 
 from hokmjax.core import cards, loops, tricks
-from hokmjax.core.arrays import Array, namespace, select, take, word
+from hokmjax.core.arrays import Array, namespace, select, take
 from hokmjax.core.cards import NO_CARD
 from hokmjax.core.tricks import Board, Deal
-from hokmjax.game.state import FIRST_CALL, is_calling, is_decided
+from hokmjax.game.state import is_decided
 from hokmjax.search.greedy import greedy_card
 from hokmjax.search.rollouts import finish_greedily
 
@@ -37,8 +37,7 @@ def best_margin(deal: Deal, board: Board, team: Array, depth: int) -> Array:
     """
     xp = namespace(deal, board)
     if depth == 0:
-        own, theirs = tricks.of_team(finish_greedily(deal, board).tricks, team)
-        return own.astype(xp.int16) - theirs.astype(xp.int16)
+        return tricks.lead_of(finish_greedily(deal, board).tricks, team)
 
     # Greedy's own line goes first: it needs no packing, and where it wins no other card is tried.
     board = _until_choice(deal, board, team)
@@ -54,10 +53,3 @@ def best_margin(deal: Deal, board: Board, team: Array, depth: int) -> Array:
 
     wanted = select(decided | (margin > 0), 0, cards.size(others))
     return loops.packed(wanted, loops.lanes(xp, OPTION_LANES), try_others, margin)
-
-
-def after_action(board: Board, action: Array) -> Board:
-    """The board after a legal card or trump call."""
-    calls = action >= FIRST_CALL
-    called = board._replace(trump=select(is_calling(board), word(action) & 3, board.trump))
-    return tricks.play(called, select(calls, NO_CARD, cards.card_from_id(action)))

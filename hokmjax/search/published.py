@@ -1,18 +1,19 @@
 """DeepHokm's two searches, and the action values that label training data."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hokmjax.core import rng
-from hokmjax.core.arrays import Array, namespace, reshape
+from hokmjax.core import rng, tricks
+from hokmjax.core.arrays import Array, namespace, reshape, tree_map
 from hokmjax.core.errors import require_range
 from hokmjax.core.tricks import Board, Deal
 from hokmjax.game import rules
 from hokmjax.game.state import ACTIONS, View
 from hokmjax.game.worlds import MAX_WORLDS, sample_worlds
 from hokmjax.search import race
-from hokmjax.search.lookahead import MAX_DEPTH, after_action, best_margin
+from hokmjax.search.lookahead import MAX_DEPTH, best_margin
+from hokmjax.search.rollouts import Policy, rollout
 
 HYBRID_ROUNDS = 6
 SCORER_LANES = 4096
@@ -23,10 +24,18 @@ class Choice(NamedTuple):
     values: Array  # float32[56]; NaN for illegal actions
 
 
-def _scorer(depth: int, trick_bonus: float = 0.0) -> race.Scorer:
-    def score(world: tuple[Deal, Board], action: Array, _: Array) -> tuple[Array, Array]:
-        deal, board = world
-        margin = best_margin(deal, after_action(board, action), board.turn & 1, depth)
+def _scorer(depth: int, trick_bonus: float = 0.0, policy: Policy | None = None) -> race.Scorer:
+    """Greedy needs only each world's deal and board. A policy needs its whole state."""
+
+    def score(world: Any, action: Array, _: Array) -> tuple[Array, Array]:
+        if policy is None:
+            deal, board = world
+            margin = best_margin(
+                deal, tricks.play(*rules.take_action(board, action)), board.turn & 1, depth
+            )
+        else:
+            taken = rollout(rules.step(world, action), policy).tricks
+            margin = tricks.lead_of(taken, world.board.turn)
         won = (margin > 0).astype(np.float32)
         return 2 * won - 1 + np.float32(trick_bonus) * margin, won
 
@@ -59,8 +68,25 @@ def greedy_search(
     return Choice(action, race.by_action(field, chances, ACTIONS))
 
 
+def policy_search(
+    keys: Array, views: View, baseline: Array, plan: race.Plan, policy: Policy
+) -> Choice:
+    """As `greedy_search`, with this policy in every seat and no lookahead."""
+    zeros = namespace(baseline).zeros((len(baseline), ACTIONS), np.float32)
+    field = race.line_up(rules.legal_mask(views), zeros, baseline, zeros)
+    worlds = sample_worlds(keys, views, plan.total_worlds)
+    action, chances = race.race(_scorer(0, policy=policy), worlds, field, plan)
+    return Choice(action, race.by_action(field, chances, ACTIONS))
+
+
 def search_values(
-    key: Array, view: View, k: int, depth: int = 1, trick_bonus: float = 0.0
+    key: Array,
+    view: View,
+    k: int,
+    depth: int | None = None,
+    trick_bonus: float = 0.0,
+    *,
+    policy: Policy | None = None,
 ) -> Array:
     """Each legal action's mean result, +1 or -1 for the hand, in the same `k` sampled worlds.
 
@@ -68,19 +94,27 @@ def search_values(
         key: one key for each view.
         view: one view or a batch, of the seat to move, at a card or at the trump call.
         k: the number of worlds.
-        depth: how many of its next choices the team makes best; greedy makes all other moves.
+        depth: how many of its next choices the team makes best, by default 1; greedy makes the rest.
         trick_bonus: added to a result for each trick by which the team ends ahead.
+        policy: makes all later moves in place of greedy and of `depth`, each from its own view.
 
     Returns:
         `float32[..., 56]`, with NaN for illegal actions.
     """
     require_range("k", k, 1, MAX_WORLDS)
-    require_range("depth", depth, 0, MAX_DEPTH)
+    depth = int(policy is None) if depth is None else depth
+    require_range(
+        "depth" if policy is None else "with a policy, depth",
+        depth,
+        0,
+        MAX_DEPTH * (policy is None),
+    )
     xp, batch = namespace(key, view), view.seat.shape
-    keys, views = reshape((rng.key_data(key), view), batch, (-1,))
+    keys, views = reshape(tree_map(xp.asarray, (rng.key_data(key), view)), batch, (-1,))
     legal, plan = rules.legal_mask(views), search_plan(k, 1, sign_test=False)
     zeros = xp.zeros(legal.shape, xp.float32)
     field = race.line_up(legal, zeros, legal.argmax(axis=-1), zeros)
-    worlds, score = _worlds(keys, views, plan), _scorer(depth, trick_bonus)
+    worlds = _worlds(keys, views, plan) if policy is None else sample_worlds(keys, views, k)
+    score = _scorer(depth, trick_bonus, policy)
     merits, _ = race.score_round(score, worlds, field.actions, field.entered, plan, 0)
     return race.by_action(field, merits.mean(axis=-1), ACTIONS).reshape(*batch, ACTIONS)

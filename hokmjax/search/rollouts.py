@@ -8,6 +8,7 @@ import numpy as np
 from hokmjax.core import cards, loops, rng, tricks
 from hokmjax.core.arrays import Array, namespace, reshape, select, take, tree_map
 from hokmjax.core.cards import NO_CARD
+from hokmjax.core.errors import InputError
 from hokmjax.core.tricks import Board, Deal
 from hokmjax.game import rules
 from hokmjax.game.state import FIRST_CALL, State, View, is_calling, is_decided, observe
@@ -52,6 +53,16 @@ def random_policy(key: Array, view: View) -> Array:
     return namespace(key, view).where(is_calling(view.board), call, card)
 
 
+def each_action(policy: Policy, keys: Array, views: View) -> Array:
+    """A policy's actions for a flat batch, under `vmap`."""
+    import jax
+
+    actions = jax.vmap(policy)(jax.random.wrap_key_data(jax.numpy.asarray(keys)), views)
+    if getattr(actions, "shape", None) != views.seat.shape or actions.dtype.kind not in "iu":
+        raise InputError("a policy must return one action, as an integer")
+    return actions.astype(np.int32)
+
+
 def _finish_by_policy(state: State, policy: Policy, key: Array) -> Board:
     """Plays a flat batch out, with one key for each world."""
     xp = namespace(state)
@@ -62,9 +73,7 @@ def _finish_by_policy(state: State, policy: Policy, key: Array) -> Board:
             return np.array(
                 [0 if w else policy(keys[i], take(views, i)) for i, w in enumerate(waiting)]
             )
-        import jax
-
-        return jax.vmap(policy)(jax.random.wrap_key_data(xp.asarray(keys)), views)
+        return each_action(policy, keys, views)
 
     def choose(state: State) -> tuple[State, Array]:
         move = state.board.count + ~is_calling(state.board)

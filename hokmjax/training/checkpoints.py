@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from orbax.checkpoint import v1 as ocp
 
+from hokmjax.core import hosts
 from hokmjax.core.errors import InputError
 from hokmjax.core.files import reason
 from hokmjax.core.runs import read_run
@@ -20,6 +21,10 @@ KEPT = 2
 
 def _checkpointer(run: Path, **options: Any) -> Any:
     logging.getLogger("absl").setLevel(logging.ERROR)
+    if hosts.is_shared():  # every process has the whole state, so each works alone
+        own = jax.process_index()
+        alone = ocp.options.MultiprocessingOptions(primary_host=own, active_processes={own})
+        options["context"] = ocp.Context(multiprocessing_options=alone)
     return ocp.training.Checkpointer((run / FOLDER).resolve(), **options)
 
 
@@ -27,10 +32,15 @@ def save_checkpoint(run: Path, step: int, state: Any) -> None:
     """Orbax renames a checkpoint into place once it is whole; leftovers of a crash are removed."""
     keep = ocp.training.preservation_policies.LatestN(KEPT)
     try:
-        with _checkpointer(run, preservation_policy=keep, cleanup_tmp_directories=True) as store:
-            store.save(step, jax.device_get(state), force=True)
+        if hosts.leads():
+            (run / FOLDER).mkdir(exist_ok=True)
+            with _checkpointer(
+                run, preservation_policy=keep, cleanup_tmp_directories=True
+            ) as store:
+                store.save(step, jax.device_get(state), force=True)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot write a checkpoint in {run}: {reason(error)}") from error
+    hosts.wait()
 
 
 def load_checkpoint(run: Path, like: Any = None) -> tuple[int, Any]:

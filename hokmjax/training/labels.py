@@ -76,8 +76,7 @@ def make_labels(
 
     chunk = min(max(loops.lanes(jnp, WORLDS_IN_FLIGHT) // teacher.k, 1), count)
     padded = jnp.pad(chosen, (0, -count % chunk), mode="edge").reshape(-1, chunk)
-    # Early moves cost the most, so the chunks are dealt round the devices like cards.
-    order = np.argsort(np.arange(len(padded)) % jax.device_count(), kind="stable")
+    order = devices.dealt_order(len(padded))  # since early moves cost the most
     values = devices.gathered(lambda some: jax.lax.map(values_of, padded[order][some]), len(order))
     values = values[np.argsort(order)].reshape(-1, ACTIONS)[:count]
     chex.assert_shape(values, (count, ACTIONS))

@@ -8,12 +8,13 @@ from typing import Any, Protocol
 import jax
 import numpy as np
 
-from hokmjax.core import devices
+from hokmjax.core import devices, hosts
 from hokmjax.core.arrays import Array
 from hokmjax.core.errors import InputError
 from hokmjax.core.progress import progress
 from hokmjax.core.runs import claim
 from hokmjax.training import checkpoints, metrics
+from hokmjax.training.events import event_log
 from hokmjax.training.settings import Learning
 
 MODEL = "model.npz"
@@ -44,6 +45,12 @@ def _means(steps: list[dict[str, Array]]) -> metrics.Row:
     return {k: float(np.nanmean(v)) for k, v in columns.items() if not np.isnan(v).all()}
 
 
+def _save(run: Path, step: int, state: dict[str, Any]) -> None:
+    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(state)):
+        raise InputError(f"training diverged by step {step}: lower the learning rate")
+    checkpoints.save_checkpoint(run, step, state)
+
+
 def fit(trainer: Trainer, run: Path) -> metrics.Row:
     """Trains in the folder `run` and exports `model.npz` there. Returns the last metrics."""
     total = trainer.config.steps
@@ -52,23 +59,21 @@ def fit(trainer: Trainer, run: Path) -> metrics.Row:
         state, rows, recent = devices.replicate(state), metrics.read_metrics(run, done), []
         saved = time.monotonic()
         began = saved - (rows[-1]["seconds"] if rows else 0)
-        with progress(trainer.command, total, done) as show:
+        devices.announce()
+        with event_log(run, done) as log, progress(trainer.command, total, done) as show:
             for step in range(done + 1, total + 1):
                 state, measured = trainer.step(state, np.asarray(step - 1, np.int32))
                 recent.append(jax.device_get(measured))
                 show(step)
                 last = step == total
                 if last or step % -(-total // REPORTS) == 0:
-                    row = _means(recent) | _means([trainer.validate(state)])
+                    row = _means(recent) | _means([jax.device_get(trainer.validate(state))])
                     rows.append({"step": step, "seconds": round(time.monotonic() - began, 1)} | row)
                     metrics.write_metrics(run, rows)
+                    log(rows[-1])
                     recent = []
-                if last or time.monotonic() - saved > SAVE_SECONDS:
-                    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(state)):
-                        raise InputError(
-                            f"training diverged by step {step}: lower the learning rate"
-                        )
-                    checkpoints.save_checkpoint(run, step, state)
+                if last or hosts.agreed(time.monotonic() - saved > SAVE_SECONDS):
+                    _save(run, step, jax.device_get(state))
                     saved = time.monotonic()
         trainer.export(run, run / MODEL)
         if rows:

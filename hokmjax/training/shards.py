@@ -7,13 +7,14 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from hokmjax.core import cards, rng, tricks
+from hokmjax.core import cards, devices, rng, tricks
 from hokmjax.core.archive import read_archive, write_archive
 from hokmjax.core.arrays import Array, concatenate, select, take, word
 from hokmjax.core.bits import RANKS
 from hokmjax.core.cards import DECK, NO_CARD, Cards
 from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import InputError
+from hokmjax.core.files import is_written
 from hokmjax.core.progress import progress
 from hokmjax.core.runs import claim
 from hokmjax.game import rules
@@ -104,9 +105,10 @@ def label(config: Labelling, folder: Path) -> dict[str, int]:
     with claim(folder, "label", asdict(config)):
         paths = [folder / f"shard-{shard:06}.npz" for shard in range(-(-config.decisions // size))]
         done = min(size * sum(path.exists() for path in paths), config.decisions)
+        devices.announce()
         with progress("label", config.decisions, done) as show:
             for shard, path in enumerate(paths):
-                if not path.exists():
+                if not is_written(path):
                     count = min(size, config.decisions - shard * size)
                     spaced = np.arange(count) * size // count  # a short last shard keeps all stages
                     write_shard(path, take(jax.device_get(make(layers, shard)), spaced), teacher.k)

@@ -1,0 +1,129 @@
+"""The command that bids boards at the prompt."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hokmjax import bridge
+from hokmjax.arena.match import random_seed
+from hokmjax.bridge.auction import Auction, calls_of
+from hokmjax.bridge.bidders import Bidder
+from hokmjax.bridge.calls import SEAT_NAMES, call_name, parse_seat
+from hokmjax.bridge.match import held_out_boards
+from hokmjax.bridge.pbn.outcome import described, is_played
+from hokmjax.bridge.scoring import side_sign, table_tricks
+from hokmjax.bridge.wording import auction_text, board_title, diagram
+from hokmjax.cli.bridge_files import read_boards
+from hokmjax.cli.prompt import ask
+from hokmjax.core import cards, rng
+from hokmjax.core.arrays import Array, take, word
+from hokmjax.core.errors import InputError
+from hokmjax.core.files import require_new
+from hokmjax.core.notation import hand_text
+
+HELP = "Type a call: 1H, 3NT, pass, x or xx. Also: hint, undo, help, quit."
+
+
+def _boards(pbn: Path | None, seed: int) -> Iterator[tuple[str, bridge.Board, Array]]:
+    if pbn:
+        for number, found in enumerate(read_boards(pbn), 1):
+            yield (
+                found.tags.get("Board", str(number)),
+                found.board,
+                bridge.double_dummy(found.board),
+            )
+        return
+    deals = bridge.load_deals(held_out=True)
+    for number in itertools.count():
+        yield str(number + 1), *take(held_out_boards(deals, seed, np.array([number])), 0)[2:]
+
+
+def _advice(key: Array, auction: Auction, bidder: Bidder) -> int:
+    return int(bidder(rng.fold(key, auction.length), bridge.observe_auction(auction)))
+
+
+def _ask(key: Array, auction: Auction, adviser: Bidder, earlier: list[Auction]) -> Auction:
+    def read(text: str) -> Auction:
+        after = bridge.make_call(auction, bridge.parse_call(text))
+        earlier.append(auction)
+        return after
+
+    def undo() -> Auction:
+        if not earlier:
+            raise InputError("there is no call to take back on this board")
+        return earlier.pop()
+
+    def hint() -> None:
+        print(f"Your partner would call {call_name(_advice(key, auction, adviser))}.")
+
+    print(f"\n{auction_text(int(auction.dealer), calls_of(auction))}\n")
+    print(hand_text(cards.to_ids(auction.deal[auction.turn])))
+    return ask("Your call> ", HELP, read, {"undo": undo, "hint": hint})
+
+
+def _bid(key: Array, board: bridge.Board, by_side: Sequence[Bidder], seat: int | None) -> Auction:
+    auction, earlier = bridge.start_auction(board), list[Auction]()
+    while not auction.over:
+        bidder = by_side[int(auction.turn) & 1]
+        if auction.turn == seat:
+            auction = _ask(key, auction, bidder, earlier)
+        else:
+            auction = bridge.make_call(auction, _advice(key, auction, bidder))
+    return auction
+
+
+def _result(auction: Auction, table: Array, sign: int) -> tuple[int, str]:
+    contract, points = bridge.contract_of(auction), sign * int(bridge.auction_score(auction, table))
+    if not is_played(contract):
+        return points, "passed out"
+    return points, f"{described(contract)}, {table_tricks(contract, table)} tricks, {points:+}"
+
+
+def bid(
+    partner: str = "net",
+    opponents: str = "net",
+    seat: str = "S",
+    seed: int | None = None,
+    pbn: Path | None = None,
+    record: Path | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Bids boards at the prompt. Each is scored double dummy, against a table of bidders alone.
+
+    Args:
+        partner: rules, which bids naturally; net, which has its own system; or any other bidder.
+        opponents: Both of them, named likewise.
+        seat: Yours: N, E, S or W.
+        seed: Deals the same boards again.
+        pbn: Bid the boards of this file. It needs the `bridge` extra.
+        record: Write each finished auction to this PBN file.
+        overwrite: Replace the record file if it exists.
+    """
+    own, seed = parse_seat(seat), random_seed() if seed is None else seed
+    sign, key = int(side_sign(word(own))), rng.make_key(seed)
+    by_side = [bridge.load_bidder(name) for name in (partner, opponents)[::sign]]
+    if record:
+        require_new(record, overwrite, reading=pbn)
+    boards, total, records = _boards(pbn, seed), 0, []
+    first = next(boards)
+    print(f"You sit {SEAT_NAMES[own]} with {partner}, against {opponents}.\n{HELP}")
+    with contextlib.suppress(EOFError, KeyboardInterrupt):
+        for number, (label, board, table) in enumerate(itertools.chain([first], boards)):
+            print(f"\n=== {board_title(f'Board {label}', board)} ===")
+            auctions = [_bid(rng.fold(key, number), board, by_side, who) for who in (own, None)]
+            (points, here), (other, there) = (_result(a, table, sign) for a in auctions)
+            won, calls = int(bridge.imps(points - other)), calls_of(auctions[0])
+            total += won
+            records.append(bridge.Record(board, tuple(calls), tags={"Board": label}))
+            if record:
+                bridge.write_pbn(record, records)
+            print(f"\n{diagram(list(map(cards.to_ids, board.deal)))}\n")
+            print(f"{auction_text(int(board.dealer), calls)}\n\nYour table: {here}")
+            print(f"With {partner} in your seat: {there}")
+            best = sign * int(bridge.par(table, board.dealer, board.vulnerable))
+            print(f"Par {best:+}. IMPs: {won:+} on this board, {total:+} in all.")
+    again = "" if pbn else f" --seed {seed} deals the same boards again."
+    print(f"\nBoards bid: {len(records)}. IMPs: {total:+}.{again}")

@@ -1,0 +1,174 @@
+"""The command that declares or defends at the prompt."""
+
+import contextlib
+import dataclasses
+import importlib.util
+import itertools
+from pathlib import Path
+
+from hokmjax import bridge
+from hokmjax.arena.match import random_seed
+from hokmjax.bridge.auction import calls_of
+from hokmjax.bridge.calls import BOOK, SEAT_NAMES, level_of, parse_seat, strain_of
+from hokmjax.bridge.pbn.outcome import described, is_played
+from hokmjax.bridge.play import Play, declarer_tricks, player_to_move
+from hokmjax.bridge.players import CardPlayer, ask_player
+from hokmjax.bridge.scoring import side_sign
+from hokmjax.bridge.wording import (
+    auction_text,
+    board_title,
+    diagram,
+    play_text,
+    printable,
+    trick_text,
+)
+from hokmjax.cli.bridge_files import read_boards
+from hokmjax.cli.prompt import ask, one_card
+from hokmjax.core import cards, rng
+from hokmjax.core.arrays import Array, word
+from hokmjax.core.cards import SEATS
+from hokmjax.core.errors import InputError
+from hokmjax.core.files import require_new
+from hokmjax.core.notation import card_name, card_names
+
+HELP = "Type a card: AS, 10h or K♦. Also: hint, undo, help, quit."
+
+
+def _with_contract(found: bridge.Record, key: Array) -> bridge.Record:
+    """The board's own contract, or else the one that `rules` bids."""
+    if found.contract is not None:
+        return bridge.Record(found.board, found.calls, found.contract, tags=_label(found))
+    bidder = bridge.load_bidder("rules")
+    auction = bridge.bid_tables(key, found.board, bidder, bidder)[0]
+    calls, contract = tuple(calls_of(auction)), bridge.contract_of(auction)
+    return bridge.Record(found.board, calls, contract, tags=_label(found))
+
+
+def _label(found: bridge.Record) -> dict[str, str]:
+    return {"Board": found.tags.get("Board", "1")}
+
+
+def _from_file(path: Path, label: str | None) -> bridge.Record:
+    records = read_boards(path)
+    labels = [found.tags.get("Board", str(n)) for n, found in enumerate(records, 1)]
+    if label is not None and label not in labels:
+        known = printable(", ".join(dict.fromkeys(labels)))
+        raise InputError(f"{path} has no usable board {label!r:.40}: it has {known:.200}")
+    return records[0 if label is None else labels.index(label)]
+
+
+def _choose(
+    key: Array, pbn: Path | None, label: str | None, contract: bridge.Contract | None
+) -> bridge.Record:
+    for attempt in itertools.count():
+        dealt = bridge.Record(bridge.random_board(rng.fold(key, attempt)))
+        found = _from_file(pbn, label) if pbn else dealt
+        if contract:
+            return bridge.Record(found.board, contract=contract, tags=_label(found))
+        if is_played((found := _with_contract(found, key)).contract):
+            break
+        if pbn:
+            raise InputError("that board is passed out: give a --contract and a --declarer")
+    return found
+
+
+def _ask(key: Array, play: Play, adviser: CardPlayer, earlier: list[Play]) -> Play:
+    def read(text: str) -> Play:
+        after = bridge.play_card(play, one_card(text))
+        earlier.append(play)
+        return after
+
+    def undo() -> Play:
+        if not earlier:
+            raise InputError("there is no card to take back")
+        return earlier.pop()
+
+    def hint() -> None:
+        print(f"Try {card_name(ask_player(key, play, adviser))}.")
+
+    view, dummy = bridge.observe_play(play), play.contract.declarer ^ 2
+    print(f"\n{play_text(view)}")
+    if play.board.count % SEATS:
+        print(f"You may play: {card_names(bridge.legal_cards(view).nonzero()[0][::-1])}")
+    prompt = "Dummy's card> " if play.board.turn == dummy else "Your card> "
+    return ask(prompt, HELP, read, {"undo": undo, "hint": hint})
+
+
+def _play_out(key: Array, play: Play, seat: int, others: CardPlayer) -> Play:
+    earlier: list[Play] = []
+    while not bridge.play_over(play):
+        before = play.board.count
+        if player_to_move(play) == seat:
+            play = _ask(key, play, others, earlier)
+        else:
+            play = bridge.play_card(play, ask_player(key, play, others))
+        if play.board.count > before and play.board.count % SEATS == 0:
+            trick, winner = trick_text(bridge.observe_play(play)), SEAT_NAMES[play.board.turn]
+            print(f"Trick {play.board.count // SEATS}: {trick}. Won by {winner}.")
+    return play
+
+
+def _show_result(board: bridge.Board, play: Play, seat: int) -> None:
+    contract, taken = play.contract, int(declarer_tricks(play))
+    extra, sign = taken - int(level_of(contract.bid)) - BOOK, int(side_sign(word(seat)))
+    points = sign * int(bridge.play_score(play))
+    verdict = f"down {-extra}" if extra < 0 else "made" + f" with {extra} over" * (extra > 0)
+    print(f"\n{diagram(list(map(cards.to_ids, board.deal)))}\n")
+    print(f"{described(contract)}: {taken} tricks, {verdict}. Your side scores {points:+}.")
+    if importlib.util.find_spec("endplay"):
+        best = int(bridge.double_dummy(board)[strain_of(contract.bid), contract.declarer])
+        won = int(bridge.imps(points - sign * bridge.score(contract, board.vulnerable, best)))
+        print(f"Double dummy, declarer takes {best}. Against that result: {won:+} IMPs.")
+
+
+def play(
+    player: str = "pomcp",
+    defend: bool = False,
+    seat: str | None = None,
+    seed: int | None = None,
+    pbn: Path | None = None,
+    board: str | None = None,
+    contract: str | None = None,
+    declarer: str = "S",
+    record: Path | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Plays one board at the prompt, as declarer or as a defender.
+
+    Args:
+        player: Who sits in the other seats: pomcp, dds, greedy or random.
+        defend: Sit on lead, not in declarer's seat.
+        seat: Or sit here: N, E, S or W. From dummy's seat you declare.
+        seed: Deals the same board again.
+        pbn: Take the board from this file.
+        board: Its label in that file. By default, the first.
+        contract: Such as 3NT or 4SX. By default the file's, or the one that `rules` bids.
+        declarer: Of that contract.
+        record: Write the board and the cards played to this PBN file.
+        overwrite: Replace the record file if it exists.
+    """
+    if board is not None and not pbn:
+        raise InputError("--board names a board of a file: give the file with --pbn")
+    seed, others = random_seed() if seed is None else seed, bridge.load_card_player(player)
+    if record:
+        require_new(record, overwrite, reading=pbn)
+    key = rng.make_key(seed)
+    found = _choose(
+        key, pbn, board, bridge.parse_contract(contract, declarer) if contract else None
+    )
+    assert found.contract is not None
+    declares = int(found.contract.declarer)
+    own = (declares + defend) % SEATS if seat is None else parse_seat(seat)
+    own = declares if own == declares ^ 2 else own
+    print(board_title(f"Board {found.tags['Board']}", found.board))
+    if found.calls:
+        print(f"\n{auction_text(int(found.board.dealer), found.calls)}\n")
+    print(f"{described(found.contract)}. You sit {SEAT_NAMES[own]}, against {player}.\n{HELP}")
+    with contextlib.suppress(EOFError, KeyboardInterrupt):
+        end = _play_out(key, bridge.start_play(found.board, found.contract), own, others)
+        if record:
+            played = tuple(cards.id_of(end.plays).tolist())
+            bridge.write_pbn(record, [dataclasses.replace(found, plays=played)])
+        _show_result(found.board, end, own)
+    if not pbn:
+        print(f"\n--seed {seed} deals the same board again.")

@@ -1,0 +1,124 @@
+"""One job as several processes. All do the same steps, and only the first writes files.
+
+Nothing here has any effect until the command line calls `joined`, so a program that has its own
+`jax.distributed` job can use the library in any one of its processes.
+"""
+
+import contextlib
+import io
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hokmjax.core.errors import InputError, require_range
+
+COORDINATOR = "HOKMJAX_COORDINATOR"
+LOST = (
+    "hokmjax: a process of this job was lost or never joined, so the job has stopped. "
+    "Start all of them again with the same command: it resumes from the last checkpoint"
+)
+JOIN_SECONDS = 300
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+_place: int | None = None  # of this process, once it has joined others
+
+
+def is_shared() -> bool:
+    return _place is not None
+
+
+def leads() -> bool:
+    return not _place
+
+
+def agreed(fact: bool) -> bool:
+    """The first process's answer, once all have asked."""
+    if not is_shared():
+        return fact
+    from jax.experimental import multihost_utils
+
+    return bool(multihost_utils.broadcast_one_to_all(np.int32(fact)))
+
+
+def wait() -> None:
+    """Returns when all processes have come this far."""
+    agreed(True)
+
+
+def _number(name: str, low: int, high: int, default: str = "") -> int:
+    text = os.environ.get(name, default).strip()
+    if not text.isdecimal():
+        raise InputError(f"{name} must be set to a whole number, not {text!r:.40}")
+    require_range(name, int(text), low, high)
+    return int(text)
+
+
+def job_options() -> dict[str, Any] | None:
+    """The arguments of `jax.distributed.initialize` that the environment asks for, if any."""
+    options: dict[str, Any]
+    if address := os.environ.get(COORDINATOR):
+        host, _, port = address.rpartition(":")
+        if not (host and port.isdecimal() and 0 < int(port) < 1 << 16):
+            raise InputError(f"{COORDINATOR} must be HOST:PORT, not {address!r:.60}")
+        count = _number("HOKMJAX_PROCESSES", 1, 1 << 16)
+        options = {
+            "coordinator_address": address,
+            "coordinator_bind_address": address if host in _LOOPBACK else None,
+            "num_processes": count,
+            "process_id": _number("HOKMJAX_PROCESS", 0, count - 1),
+            "cluster_detection_method": "deactivate",
+        }
+    elif (
+        "SLURM_STEP_NODELIST" in os.environ and _number("SLURM_STEP_NUM_TASKS", 1, 1 << 16, "1") > 1
+    ):
+        options = {"cluster_detection_method": "slurm"}
+    else:
+        return None
+    return options | {
+        "heartbeat_timeout_seconds": _number("HOKMJAX_TIMEOUT", 1, 86_400, "60"),
+        "initialization_timeout": JOIN_SECONDS,
+    }
+
+
+@contextlib.contextmanager
+def _last_words(text: str) -> Iterator[None]:
+    """Has a bystander print the text if this process is aborted, as JAX does on losing a peer."""
+    script = "import sys; sys.stdin.read() or print(sys.argv[1], file=sys.stderr)"
+    command = [sys.executable, "-I", "-S", "-c", script, text]
+    bystander = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+    try:
+        yield
+    finally:
+        bystander.communicate(b"ended")
+
+
+@contextlib.contextmanager
+def joined() -> Iterator[None]:
+    """Joins the job that the environment describes, if it describes one."""
+    global _place
+    if (options := job_options()) is None:
+        yield
+        return
+    import jax
+
+    jax.config.update("jax_enable_preemption_service", False)  # it would swallow SIGTERM
+    with _last_words(LOST):
+        jax.distributed.initialize(**options)
+        # Gloo, which links CPU processes, greets on standard output.
+        results = os.dup(1)
+        os.dup2(2, 1)
+        _place = jax.process_index()
+        out = os.fdopen(results, "w") if leads() else io.StringIO()
+        with out, contextlib.redirect_stdout(out):
+            wait()
+            yield
+            wait()
+
+
+def is_loss(error: Exception) -> bool:
+    """Whether an error of JAX's means that another process has gone."""
+    signs = ("gloo", "nccl", "coordination service")
+    return is_shared() and any(sign in str(error).lower() for sign in signs)

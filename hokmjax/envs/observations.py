@@ -1,0 +1,52 @@
+"""Views as flat vectors of bits. docs/environments.md gives the layouts."""
+
+import numpy as np
+
+from hokmjax.bridge.auction import AuctionView
+from hokmjax.bridge.calls import is_vulnerable, level_of
+from hokmjax.bridge.play import PlayView
+from hokmjax.core import bits, history, tricks
+from hokmjax.core.arrays import Array, namespace, select, stack, word
+from hokmjax.game.state import View
+
+
+def _one_hot(number: Array, start: int = 0) -> Array:
+    return word(1) << number + start
+
+
+def _after(view: View | PlayView, seat: Array) -> Array:
+    return (seat + 4 - view.seat) & 3
+
+
+def _trick_rows(view: View | PlayView) -> list[Array]:
+    """What Hokm and bridge have in common, as words of 13 bits."""
+    xp, board = namespace(view), view.board
+    played = [mask for seat in history.played_by_each(view) for mask in seat]
+    table = xp.unstack(history.find_places(view).table, axis=-1)
+    led = _one_hot(board.led, 5) | _one_hot(_after(view, board.winner), 9)
+    trick = _one_hot(board.trump) | select(tricks.is_leading(board), 0, led)
+    voids = history.shown_voids(view).reshape(*view.seat.shape, -1)
+    packed = select(voids, _one_hot(np.arange(12, dtype=np.uint16)), 0).sum(-1, dtype=xp.uint16)
+    taken = [_one_hot(count) - 1 for count in tricks.of_team(board.tricks, view.seat)]
+    return [*view.hand, *played, *table, trick, packed, *taken]
+
+
+def _hokm_rows(view: View) -> list[Array]:
+    seats = _one_hot(_after(view, view.board.turn)) | _one_hot(_after(view, view.hakem), 4)
+    return [seats | word(view.kot) << 8]
+
+
+def _bridge_rows(view: PlayView) -> list[Array]:
+    contract = view.contract
+    seats = _one_hot(_after(view, view.board.turn)) | _one_hot(_after(view, contract.declarer), 4)
+    own, theirs = (word(is_vulnerable(view.vulnerable, view.seat ^ side)) for side in (0, 1))
+    stakes = _one_hot(level_of(contract.bid) - 1) | _one_hot(contract.doubling, 7)
+    return [seats | own << 8 | theirs << 9, stakes, *view.dummy]
+
+
+def encode(view: View | AuctionView | PlayView) -> Array:
+    """A view, or a batch of views, as the `bool` vector that its environment observes."""
+    if isinstance(view, AuctionView):
+        return namespace(view).concatenate(view, axis=-1)
+    own = _hokm_rows(view) if isinstance(view, View) else _bridge_rows(view)
+    return bits.unpack(stack(_trick_rows(view) + own)).reshape(*view.seat.shape, -1)

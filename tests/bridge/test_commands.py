@@ -1,0 +1,93 @@
+import itertools
+import json
+
+import pytest
+
+from hokmjax import bridge, card_name
+from hokmjax.cli.main import main
+from tests.helpers import SAMPLES
+
+BOARDS = SAMPLES / "boards.pbn"
+EVERY_CARD = [card_name(card) for card in range(52)]
+
+
+@pytest.fixture
+def typed(monkeypatch, capsys):
+    """Runs a bridge command with these lines as its input, and returns its output."""
+
+    def run(lines, *arguments):
+        lines = iter(lines)
+
+        def answer(prompt):
+            print(prompt)
+            return next(lines, "quit")
+
+        monkeypatch.setattr("builtins.input", answer)
+        main(["bridge", *map(str, arguments)])
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_a_duel_prints_the_contract_fields_and_records_both_tables(typed, tmp_path):
+    path = tmp_path / "duel.pbn"
+    out = typed([], "duel", "net", "rules", "--boards", 20, "--record", path, "--json")
+    result, (records, problems) = json.loads(out), bridge.read_pbn(path)
+    assert (result["boards"], len(records), problems) == (20, 40, [])
+    assert [records[0].tags["North"], records[1].tags["North"]] == ["net", "rules"]
+    scores = [int(bridge.score(r.contract, r.board.vulnerable, r.result or 0)) for r in records]
+    won = [bridge.imps(a - b) for a, b in zip(scores[::2], scores[1::2], strict=True)]
+    assert result["imps_per_board"] == pytest.approx(sum(won) / 20)
+    assert result["ci"][0] < result["imps_per_board"] < result["ci"][1]
+
+
+def test_a_duel_takes_a_file_and_card_players(typed, tmp_path):
+    path, given = tmp_path / "duel.pbn", bridge.read_pbn(BOARDS).records
+    players = ["--card-players", "greedy", "random"]
+    out = typed([], "duel", "rules", "rules", "--pbn", BOARDS, *players, "--record", path)
+    assert f"{len(given)} boards" in out
+    records = bridge.read_pbn(path).records
+    assert [record.board for record in records[::2]] == [record.board for record in given]
+    assert len(records[0].plays) == 52
+    assert records[0].plays != records[1].plays
+
+
+def test_a_person_bids_with_mistakes_hints_and_undo(typed, tmp_path):
+    lines = ["8NT", "xx", "undo", "hint", "7NT", "pass", "pass"]
+    out = typed(lines, "bid", "--seed", 1, "--record", tmp_path / "bid.pbn")
+    for expected in ("not a call", "cannot call XX", "no call to take back", "would call"):
+        assert expected in out
+    assert "Your table: 7NT" in out
+    assert 34 in bridge.read_pbn(tmp_path / "bid.pbn").records[0].calls
+
+
+def test_a_person_bids_every_board_of_a_file(typed):
+    out = typed(itertools.repeat("pass"), "bid", "--pbn", BOARDS, "--seat", "east")
+    assert f"Boards bid: {len(bridge.read_pbn(BOARDS).records)}." in out
+
+
+@pytest.mark.parametrize(("options", "prompts"), [([], True), (["--defend"], False)])
+def test_a_person_declares_or_defends_to_the_end(typed, tmp_path, options, prompts):
+    lines = itertools.chain(["undo", "hint", "AS KS"], itertools.cycle(EVERY_CARD))
+    record = ["--record", tmp_path / "played.pbn"]
+    out = typed(lines, "play", "--player", "greedy", "--pbn", BOARDS, *options, *record)
+    assert ("Dummy's card>" in out) == prompts
+    for expected in ("no card to take back", "Try ", "play one card", "Trick 13:", "IMPs"):
+        assert expected in out
+    (played,) = bridge.read_pbn(record[1]).records
+    assert f"{played.result} tricks" in out
+
+
+def test_the_opening_leader_is_shown_one_hand(typed):
+    out = typed([], "play", "--seed", 3, "--defend", "--contract", "4sx", "--player", "random")
+    assert "4SX by S. You sit West" in out
+    assert out.count("C ") == 1
+
+
+def test_bad_input_gets_one_line(refusal):
+    assert "no usable board '99'" in refusal("bridge", "play", "--pbn", BOARDS, "--board", 99)
+    assert "not a contract" in refusal("bridge", "play", "--contract", "8S")
+    assert "not a seat" in refusal("bridge", "bid", "--seat", "up")
+    duel = ("bridge", "duel", "net", "rules", "--pbn", BOARDS)
+    assert "--boards cannot be 99" in refusal(*duel, "--boards", 99)
+    assert "being read" in refusal(*duel, "--record", BOARDS, "--overwrite")
