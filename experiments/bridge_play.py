@@ -4,14 +4,13 @@ The contracts are those that `rules` bids. A player declares the even boards and
 ones. Its loss is its side's double-dummy tricks less those that it takes. Times are CPU times.
 """
 
-import json
 import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-from figures import RESULTS, mean, measure
+from figures import mean, measure, stored
 
 from hokmjax import bridge
 from hokmjax.bridge.calls import PASS
@@ -56,7 +55,7 @@ def losses(name: str, seed: int = SEED, boards: int = BOARDS) -> dict[str, Any]:
 
 def pomcp_gains() -> dict[str, Any]:
     """Board by board."""
-    rows = json.loads((RESULTS / "bridge_play.json").read_text())
+    rows = stored("bridge_play")
     own = np.array(rows["pomcp"]["lost"])
     return {name: mean(rows[name]["lost"] - own, 13) for name in PLAYERS if name != "pomcp"}
 

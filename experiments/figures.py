@@ -19,6 +19,7 @@ from hokmjax.arena import statistics
 from hokmjax.core.files import write_text
 
 RESULTS = Path(__file__).parent / "results"
+IMAGES = Path(__file__).parent.parent / "docs" / "images"
 
 Row = Callable[[], dict[str, Any]]
 
@@ -37,17 +38,18 @@ def _rounded(value: Any) -> Any:
     return json.loads(json.dumps(value), parse_float=lambda text: float(f"{float(text):.5g}"))
 
 
+def stored(name: str) -> dict[str, Any]:
+    path = RESULTS / f"{name}.json"
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
 def measure(name: str, rows: dict[str, Row]) -> None:
     path = RESULTS / f"{name}.json"
-
-    def stored() -> dict[str, Any]:
-        return json.loads(path.read_text()) if path.exists() else {}
-
     for label, row in rows.items():
-        if label not in stored() and any(part in label for part in sys.argv[1:] or [""]):
+        if label not in stored(name) and any(part in label for part in sys.argv[1:] or [""]):
             began = time.process_time()
             found = _rounded(row() | {"cpu_seconds": time.process_time() - began})
-            known = stored() | {label: found}
+            known = stored(name) | {label: found}
             lines = [f" {json.dumps(k)}: {json.dumps(known[k])}" for k in rows if k in known]
             write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
     print(path.read_text())

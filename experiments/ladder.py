@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from figures import RESULTS, measure
+from figures import IMAGES, measure
 
 from hokmjax.arena.ladder import as_table, play_ladder, plot_ratings
 
@@ -19,7 +19,7 @@ PLAYERS = (
 
 def ladder() -> dict[str, Any]:
     result = play_ladder(PLAYERS, deals=256, seed=1004, folder=None)
-    plot_ratings(result, RESULTS.parent.parent / "docs" / "images" / "ladder.png")
+    plot_ratings(result, IMAGES / "ladder.png")
     print(as_table(result))
     return result
 

@@ -15,6 +15,7 @@ ROWS = {
     "fast v search:k=3072": duel("fast", "search:k=3072", deals=2000, seed=SEED),
     "fast v the hybrid network": duel("fast", "fast:weights=hybrid", deals=20_000, seed=SEED),
     "fast v the reference": duel("fast", "reference.npz", deals=20_000, seed=SEED),
+    "fast v dds:k=20": duel("fast", "dds:k=20", deals=500, seed=SEED),
     "a best response v fast": duel("response.npz", "fast", deals=8000, seed=SEED),
     "fast v greedy under kot": duel("fast", "greedy", matches=2000, seed=SEED, scoring="kot"),
 }

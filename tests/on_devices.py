@@ -32,7 +32,9 @@ def gradient(labels):
         chosen = take(examples, rows)
         return distill.distillation_losses(trainer._model(params)(chosen.views), chosen, config), {}
 
-    grads, _ = jax.jit(lambda p: mean_gradient(losses, p, jnp.arange(101)))(trainer.start["params"])
+    grads, _ = devices.on_all(lambda p: mean_gradient(losses, p, jnp.arange(101)))(
+        trainer.start["params"]
+    )
     return np.concatenate([np.ravel(leaf) for leaf in jax.tree.leaves(grads)]), rows_at_once
 
 
@@ -40,7 +42,7 @@ def main(out):
     # None of these sizes divides by four.
     counted = census(10_003, "greedy", 1, "kot")
     teacher = Teacher(k=600)
-    labels = jax.jit(lambda: make_labels(hokmjax.make_key(1), 0, 101, teacher, None))()
+    labels = devices.on_all(lambda: make_labels(hokmjax.make_key(1), 0, 101, teacher, None))()
     labels = jax.device_get(labels)
     hokmjax.play_arena("search:k=8,depth=0", "fast", deals=37, record=f"{out}.jsonl")
     grads, rows = gradient(labels)
@@ -51,7 +53,7 @@ def main(out):
         plays=labels.views.plays,
         gradient=grads,
         rows=rows,
-        owners=jax.jit(lambda: devices.gathered(whose, 10))(),
+        owners=devices.on_all(lambda: devices.gathered(whose, 10))(),
     )
 
 

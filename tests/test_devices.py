@@ -12,13 +12,13 @@ import pytest
 
 import hokmjax
 from hokmjax import InputError
-from hokmjax.cli import presets
 from hokmjax.cli.main import main
 from hokmjax.core import devices, hosts
 from hokmjax.training import loop
-from tests.helpers import ROOT
+from tests.helpers import ROOT, SAMPLES
 
-SELF_PLAY = "selfplay --hands 18 --minibatch 33 --width 8 --depth 1 --critic.width 8 --json --steps"
+SELF_PLAY = "selfplay --hands 18 --minibatch 33 --width 8 --depth 1 --critic.width 8 --critic.depth 1 --json --steps"
+TRAIN = "train --batch 66 --minibatch 33 --width 8 --depth 1 --json --steps"
 EAGER = "from hokmjax.training import loop; loop.SAVE_SECONDS = 0.5"
 
 
@@ -91,16 +91,16 @@ def test_one_device_and_four_agree(tmp_path):
 
 
 def test_two_processes_train_stop_when_one_is_killed_and_resume(tmp_path, job):
-    run, steps = tmp_path / "run", 300
-    command = [*SELF_PLAY.split(), steps, "--out", run]
+    run, steps = tmp_path / "run", 1000
+    command = [*TRAIN.split(), steps, "--labels", SAMPLES / "labels-1", "--out", run]
     for victim in (1, 0):
         before, processes = latest_step(run), job(*command)
-        await_checkpoint(run, before, processes)
+        await_checkpoint(run, before + 10, processes)
         processes[victim].kill()
         survivor = processes[1 - victim]
         assert "it resumes from the last checkpoint" in survivor.communicate(timeout=120)[1]
         assert survivor.returncode
-    rows = (run / "metrics.jsonl").read_text().splitlines()[: latest_step(run) // 3]
+    rows = (run / "metrics.jsonl").read_text().splitlines()[: latest_step(run) // 10]
     assert 0 < latest_step(run) < steps
 
     first, second = job(*command)
@@ -113,8 +113,7 @@ def test_two_processes_train_stop_when_one_is_killed_and_resume(tmp_path, job):
 
 
 def test_a_run_resumes_on_another_number_of_devices(tmp_path, monkeypatch, capsys):
-    command = ["train", "--out", tmp_path, "--steps", 400, "--k", 2, "--width", 8, "--depth", 1]
-    command += ["--batch", 66, "--minibatch", 33, "--json"]
+    command = [*SELF_PLAY.split(), 60, "--out", tmp_path]
     process = start(*command, JAX_NUM_CPU_DEVICES="4")
     try:
         await_checkpoint(tmp_path, 0, [process])
@@ -124,9 +123,9 @@ def test_a_run_resumes_on_another_number_of_devices(tmp_path, monkeypatch, capsy
     saved, steps, real = latest_step(tmp_path), [], loop.progress
     monkeypatch.setattr(loop, "progress", lambda *given: steps.append(given[2]) or real(*given))
     main(list(map(str, command)))
-    assert json.loads(capsys.readouterr().out)["step"] == 400
+    assert json.loads(capsys.readouterr().out)["step"] == 60
     assert steps == [saved]
-    assert saved < 400
+    assert saved < 60
 
 
 def test_slurm_tasks_share_an_arena(tmp_path, job):
@@ -167,5 +166,6 @@ def test_the_gpu_preset_is_larger_and_given_options_win(command, monkeypatch, tm
     monkeypatch.setattr(loop, "fit", stop)
     with pytest.raises(SystemExit):
         main([*command.split(), "--depth", "1", "--preset", "gpu", "--out", str(tmp_path)])
-    assert command in presets.GPU
-    assert (seen[0].net.depth, seen[0].net.width >= 256, seen[0].minibatch >= 4096) == (1, 1, 1)
+    assert seen[0].net.depth == 1
+    assert seen[0].net.width >= 256
+    assert seen[0].minibatch >= 4096

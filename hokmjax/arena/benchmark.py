@@ -15,7 +15,7 @@ import hokmjax
 from hokmjax.arena.duel import seat_player
 from hokmjax.arena.table import greedy_decisions
 from hokmjax.core import devices, loops, rng
-from hokmjax.core.arrays import Array, take
+from hokmjax.core.arrays import Array, take, tree_map
 from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import require_range
 from hokmjax.core.history import shown_voids
@@ -28,17 +28,39 @@ _FIRST_CARD = """import hokmjax
 hokmjax.load_player("fast").play_card(hand=range(0, 52, 4), plays=[], hakem=0, trump=0)"""
 
 
+def _keys(count: int) -> Array:
+    return rng.split(hokmjax.make_key(1), count)
+
+
 def _deals(count: int) -> State:
-    return hokmjax.init(rng.split(hokmjax.make_key(1), count))
+    return hokmjax.init(_keys(count))
 
 
-def _median_seconds(call: Callable[[], Any], seconds: float) -> float:
+def median_seconds(call: Callable[[], Any], seconds: float) -> float:
     times: list[float] = []
     while sum(times) < seconds:
         began = time.perf_counter()
         jax.block_until_ready(call())
         times.append(time.perf_counter() - began)
     return statistics.median(times)
+
+
+def rollout_rate(worlds: int, seconds: float) -> float:
+    """Greedy hands a second, dealt beforehand, with an equal share on each device."""
+    share = -(-worlds // devices.count())
+    states = devices.replicate(
+        jax.device_get(jax.jit(hokmjax.init)(_keys(share * devices.count())))
+    )
+
+    def wins(states: State) -> Array:
+        def on_device(device: Array, _: Array) -> Array:
+            own = tree_map(lambda leaf: loops.window(leaf, device[0] * share, share), states)
+            return hokmjax.rollout(own).winner.sum(dtype=jnp.int32)
+
+        return devices.summed(on_device, devices.count())
+
+    run = devices.on_all(wins).lower(states).compile()
+    return worlds / median_seconds(lambda: run(states), seconds)
 
 
 def _random_hand(keys: Array) -> tuple[Array, Any]:
@@ -82,7 +104,7 @@ def benchmark(seconds: float) -> dict[str, Any]:
         arguments, began = jax.device_put(arguments), time.perf_counter()
         ready = jitted.lower(*arguments).compile()
         compile_seconds[name] = round(time.perf_counter() - began, 2)
-        return _median_seconds(lambda: ready(*arguments), seconds), ready(*arguments)
+        return median_seconds(lambda: ready(*arguments), seconds), ready(*arguments)
 
     hands, views, key = 16 * lanes, greedy_decisions(64), hokmjax.make_key(2)
     result: dict[str, Any] = {}
@@ -107,10 +129,10 @@ def benchmark(seconds: float) -> dict[str, Any]:
     searcher.act(key, take(views, slice(1)))
     compile_seconds["search"] = round(time.perf_counter() - began, 2)
     result["search_ms"] = (
-        1e3 * _median_seconds(lambda: searcher.act(key, views), seconds) / len(views.seat)
+        1e3 * median_seconds(lambda: searcher.act(key, views), seconds) / len(views.seat)
     )
     result["numpy_search_ms"] = _numpy_ms(f"search:k={K}", views, seconds)
     result["numpy_network_ms"] = _numpy_ms("fast", views, seconds)
     start_up = [sys.executable, "-c", _FIRST_CARD]
-    result["first_card_s"] = _median_seconds(lambda: subprocess.run(start_up, check=True), seconds)
+    result["first_card_s"] = median_seconds(lambda: subprocess.run(start_up, check=True), seconds)
     return result | {"compile_seconds": compile_seconds} | devices.described()

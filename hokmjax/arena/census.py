@@ -9,7 +9,6 @@ import numpy as np
 
 from hokmjax.core import devices, loops, rng, tricks
 from hokmjax.core.arrays import Array
-from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import InputError, require_range
 from hokmjax.core.progress import progress
 from hokmjax.game import rules
@@ -63,7 +62,7 @@ def census(hands: int, player: str, seed: int, scoring: rules.Scoring) -> dict[s
     devices.announce()
     # A power of two, so that no call crosses an epoch.
     size = min(1 << (lanes * _CHUNKS_IN_A_CALL * devices.count() - 1).bit_length(), _MOST_IN_A_CALL)
-    began, run = time.perf_counter(), compiled(count)
+    began, run = time.perf_counter(), devices.on_all(count)
     jax.block_until_ready(run(key, np.uint32(0), np.int32(0)))
     ready, totals = time.perf_counter(), np.zeros(4, np.int64)
     with progress("rollout", hands) as show:

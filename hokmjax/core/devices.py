@@ -18,6 +18,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from hokmjax.core import hosts
 from hokmjax.core.arrays import Array, Tree
+from hokmjax.core.compiling import compiled
 
 AXIS = "devices"
 CUDA_ADVICE = (
@@ -75,16 +76,21 @@ def replicate(tree: Tree) -> Tree:
     return jax.tree.map(lambda leaf: copy(np.asarray(leaf)), tree)
 
 
+def on_all(function: Callable[..., Any]) -> Any:
+    """Compiles a function to run on every device. Within it, `gathered` and `summed` split work."""
+    if count() > 1:
+        whole = PartitionSpec()
+        function = jax.shard_map(
+            function, mesh=_mesh(), in_specs=whole, out_specs=whole, check_vma=False
+        )
+    return compiled(function)
+
+
 def _on_each(work: Callable[[Array], Any], items: int, combine: Callable[[Any], Any]) -> Any:
     if count() == 1:
         return work(jnp.arange(items))
     share = -(-items // count())
-
-    def on_device() -> Any:
-        return combine(work(jax.lax.axis_index(AXIS) * share + jnp.arange(share)))
-
-    whole = PartitionSpec()
-    return jax.shard_map(on_device, mesh=_mesh(), in_specs=(), out_specs=whole, check_vma=False)()
+    return combine(work(jax.lax.axis_index(AXIS) * share + jnp.arange(share)))
 
 
 def gathered(work: Callable[[Array], Tree], items: int, axis: int = 0) -> Tree:

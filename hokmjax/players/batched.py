@@ -8,7 +8,6 @@ import numpy as np
 
 from hokmjax.core import cards, tricks
 from hokmjax.core.arrays import Array, take
-from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import InputError
 from hokmjax.core.history import find_places
 from hokmjax.game.state import View, is_calling
@@ -63,7 +62,7 @@ class BatchedPlayer:
                 lambda own: self._decide(params, key, take(views, own)), self.chunk
             )
 
-        self._compiled = compiled(spread)
+        self._compiled = devices.on_all(spread)
 
     def _run_chunk(self, key: Array, views: View, index: np.ndarray) -> np.ndarray:
         if not self.compiles:

@@ -94,7 +94,7 @@ def search_values(
         key: one key for each view.
         view: one view or a batch, of the seat to move, at a card or at the trump call.
         k: the number of worlds.
-        depth: how many of its next choices the team makes best, by default 1; greedy makes the rest.
+        depth: how many of its next choices the team makes best, by default 1; greedy does the rest.
         trick_bonus: added to a result for each trick by which the team ends ahead.
         policy: makes all later moves in place of greedy and of `depth`, each from its own view.
 

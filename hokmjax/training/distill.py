@@ -136,5 +136,5 @@ class DistillTrainer:
         """On held-out deals: the loss, the value that the choices lose, and how often none."""
         if self.held_out is None:
             count = min(VALIDATION_SIZE, self.config.batch)
-            self.held_out = compiled(lambda: self._fresh(2, jnp.int32(0), count, None))()
+            self.held_out = devices.on_all(lambda: self._fresh(2, jnp.int32(0), count, None))()
         return self._measure(state["params"], self.held_out)

@@ -11,7 +11,6 @@ from flax import nnx
 
 from hokmjax.core import devices
 from hokmjax.core.arrays import Array
-from hokmjax.core.compiling import compiled
 from hokmjax.training.settings import Learning
 
 WARM_UP = 5  # steps
@@ -47,7 +46,7 @@ def prepare(
 def compiled_once(step: Callable[..., Any]) -> Any:
     """Compiles a training step, and fails if a change of shape or type would compile it again."""
     chex.clear_trace_counter()  # it goes by address, which an earlier run's step may have had
-    return compiled(chex.assert_max_traces(step, n=1))
+    return devices.on_all(chex.assert_max_traces(step, n=1))
 
 
 def mean_gradient(losses: Losses, params: Any, rows: Array) -> tuple[Any, dict[str, Array]]:

@@ -12,7 +12,6 @@ from hokmjax.core.archive import read_archive, write_archive
 from hokmjax.core.arrays import Array, concatenate, select, take, word
 from hokmjax.core.bits import RANKS
 from hokmjax.core.cards import DECK, NO_CARD, Cards
-from hokmjax.core.compiling import compiled
 from hokmjax.core.errors import InputError
 from hokmjax.core.files import is_written
 from hokmjax.core.progress import progress
@@ -101,7 +100,7 @@ def label(config: Labelling, folder: Path) -> dict[str, int]:
     layers = None if config.player == "greedy" else load_weights(config.player).policy.layers
     size = min(max(WORLDS_PER_SHARD // teacher.k, 64), 1 << 14, config.decisions)
     key = rng.fold(rng.make_key(config.seed), rng.LABELS)
-    make = compiled(lambda layers, shard: make_labels(key, shard, size, teacher, layers))
+    make = devices.on_all(lambda layers, shard: make_labels(key, shard, size, teacher, layers))
     with claim(folder, "label", asdict(config)):
         paths = [folder / f"shard-{shard:06}.npz" for shard in range(-(-config.decisions // size))]
         done = min(size * sum(path.exists() for path in paths), config.decisions)

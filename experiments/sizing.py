@@ -1,0 +1,40 @@
+"""The bytes behind the estimates in docs/scaling.md, counted from the arrays themselves."""
+
+from typing import Any
+
+import jax
+from figures import measure
+
+import hokmjax
+from hokmjax import envs
+from hokmjax.cli.presets import GPU
+from hokmjax.network import forward
+
+
+def size(tree: Any) -> int:
+    return sum(leaf.nbytes for leaf in jax.tree.leaves(tree))
+
+
+def parameters(shapes: dict[str, tuple[int, int]]) -> int:
+    return sum((inputs + 1) * outputs for inputs, outputs in shapes.values())
+
+
+def counted() -> dict[str, int]:
+    key, words = hokmjax.make_key(0), GPU["selfplay"].split()
+    state, preset = hokmjax.init(key), dict(zip(words[::2], words[1::2], strict=True))
+    policy, critic = (
+        forward.Architecture(int(preset[f"--{part}width"]), int(preset[f"--{part}depth"]))
+        for part in ("", "critic.")
+    )
+    return {
+        "deal": size(state.deal),
+        "board": size(state.board),
+        "state": size(state),
+        "environment": size(envs.make("hokm").init(key)),
+        "gpu_parameters": parameters(forward.policy_shapes(policy))
+        + parameters(forward.critic_shapes(critic)),
+    }
+
+
+if __name__ == "__main__":
+    measure("sizing", {"bytes": counted})

@@ -1,0 +1,32 @@
+import re
+import runpy
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import ROOT, SAMPLES
+
+EXAMPLES = ROOT / "docs" / "examples"
+
+
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [
+        ("million_rollouts", r"(\wS wins 0\.\d+\n){4}"),
+        ("own_bot", r"against itself.* 0\.[45]\d+\n(searching .*\n){2}"),
+        ("tree_search", "play QH\n"),
+    ],
+    ids=["million_rollouts", "own_bot", "tree_search"],
+)
+def test_an_example_prints_its_result(name, printed, capsys):
+    runpy.run_path(str(EXAMPLES / f"{name}.py"))
+    assert re.fullmatch(printed, capsys.readouterr().out)
+
+
+def test_weights_play_where_jax_cannot_be_imported():
+    code = "import runpy, sys; sys.modules['jax'] = None; runpy.run_path(sys.argv.pop(1))"
+    command = [sys.executable, "-c", code, EXAMPLES / "numpy_only.py", SAMPLES / "weights-1.npz"]
+    assert re.match(
+        "tricks: (7 to .|. to 7)", subprocess.check_output(command, text=True, cwd=ROOT)
+    )
