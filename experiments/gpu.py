@@ -43,7 +43,7 @@ def network(keys: Any, views: Any) -> Any:
 
 
 def check() -> list[str]:
-    """The reference is NumPy on the CPU. A draw that falls within rounding of an edge may differ."""
+    """The reference is NumPy on the CPU. A draw within rounding of an edge may differ."""
     jobs = {
         "Deals and rollouts": (lambda k, _: hokmjax.rollout(hokmjax.init(k)).tricks, 10_000, 0, 1),
         "Sampled worlds": (lambda k, v: hokmjax.sample_worlds(k, v, K).deal, 64, 0, 0.999),

@@ -1,7 +1,7 @@
 """Our environments beside Pgx's and OpenSpiel's, and rollouts from one world to a million.
 
 Run it on an otherwise idle machine: it pins itself to one core, or for some rows to two. Every
-environment plays uniformly random legal moves, and only steps of unfinished games count. JAX
+environment plays random legal moves, and only steps of unfinished games count. JAX
 environments play whole episodes, deals included, at the best of the batch sizes tried.
 """
 
@@ -31,6 +31,7 @@ PEERS = {
     "OpenSpiel bridge": ("spiel", "bridge"),
 }
 KINDS = {"with observations": True, "without": False}
+BUFFERED = "with observations, into a reused buffer"
 
 
 def jax_rate(init: Any, step: Any, observed: bool, batch: int) -> float:
@@ -39,7 +40,6 @@ def jax_rate(init: Any, step: Any, observed: bool, batch: int) -> float:
 
     from hokmjax.arena.benchmark import median_seconds
     from hokmjax.core import rng
-    from hokmjax.core.arrays import argmax
 
     def blank(state: Any) -> Any:
         """An observation that nothing keeps is never computed."""
@@ -47,9 +47,12 @@ def jax_rate(init: Any, step: Any, observed: bool, batch: int) -> float:
         return state if observed else replace(observation=state.terminated)
 
     def choose(state: Any, keys: Any, number: Any) -> Any:
-        mask = state.legal_action_mask
-        draws = rng.uniform(keys[:, None], 64 * number + jnp.arange(mask.shape[-1]))
-        return argmax(jnp.where(mask, draws, -1))
+        """The legal action with the highest of some cheap hashes, so as to add little time."""
+        mask, draw = state.legal_action_mask, rng.below(keys, 1 << 16, number)[:, None]
+        action = jnp.arange(mask.shape[-1], dtype=jnp.uint16)
+        mixed = (draw + action) * np.uint16(0x88B5)
+        merit = (mixed ^ mixed >> 7) * np.uint16(0xDB2D) & np.uint16(0xFFC0) | action
+        return (jnp.where(mask, merit, 0).max(axis=-1) & 63).astype(jnp.int32)
 
     def episodes(keys: Any) -> tuple[Any, Any]:
         def move(carry: tuple) -> tuple:
@@ -82,8 +85,11 @@ def pgx(name: str, observed: bool) -> float:
     return max(jax_rate(env.init, env.step, observed, batch) for batch in BATCHES)
 
 
-def spiel(name: str, observed: bool) -> float:
-    """From Python, into a reused buffer. The clock stops while the cards are dealt."""
+def spiel(name: str, observed: bool, buffered: bool = False) -> float:
+    """From Python. The clock stops while the cards are dealt.
+
+    `observation_tensor` makes a list. An observer fills a reused buffer, which is much quicker.
+    """
     import pyspiel
     from open_spiel.python.observation import make_observation
 
@@ -95,8 +101,10 @@ def spiel(name: str, observed: bool) -> float:
             state.apply_action(random.choice(state.legal_actions()))
         began = time.perf_counter()
         while not state.is_terminal():
-            if observed:
+            if observed and buffered:
                 observer.set_from(state, state.current_player())
+            elif observed:
+                state.observation_tensor()
             state.apply_action(random.choice(state.legal_actions()))
             steps += 1
         spent += time.perf_counter() - began
@@ -106,7 +114,8 @@ def spiel(name: str, observed: bool) -> float:
 def environment(peer: str) -> dict[str, float]:
     library, name = PEERS[peer]
     rate = {"ours": ours, "pgx": pgx, "spiel": spiel}[library]
-    return {kind: rate(name, observed) for kind, observed in KINDS.items()}
+    buffered = {BUFFERED: spiel(name, True, True)} if library == "spiel" else {}
+    return {kind: rate(name, observed) for kind, observed in KINDS.items()} | buffered
 
 
 def rollouts() -> dict[int, float]:
@@ -135,6 +144,8 @@ def plot(rows: dict[str, Any]) -> None:
         rates = [rows[peer][kind] for peer in PEERS]
         bars = left.barh(np.arange(len(PEERS)) + offset, rates, 0.38, label=kind, log=True)
         left.bar_label(bars, [f"{rate / 1e6:.3g}M" for rate in rates], padding=2, fontsize=8)
+    places = [(rows[p][BUFFERED], n - 0.2) for n, p in enumerate(PEERS) if BUFFERED in rows[p]]
+    left.plot(*zip(*places, strict=True), "k|", markersize=12, mew=2, label="into a reused buffer")
     left.set_yticks(range(len(PEERS)), PEERS)
     left.set(title="Environments, on one core", xlabel="live steps a second", xlim=(1e4, 3e7))
     left.invert_yaxis()

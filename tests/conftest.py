@@ -6,6 +6,9 @@ import pytest
 from hokmjax.cli.main import main
 
 os.environ.setdefault("JAX_NUM_CPU_DEVICES", "1")  # or the commands would take one for each core
+os.environ.setdefault(
+    "JAX_COMPILATION_CACHE_DIR", str(Path(__file__).parents[1] / ".pytest_cache/jax")
+)
 
 
 @pytest.fixture(scope="session")

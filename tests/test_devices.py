@@ -17,8 +17,9 @@ from hokmjax.core import devices, hosts
 from hokmjax.training import loop
 from tests.helpers import ROOT, SAMPLES
 
-SELF_PLAY = "selfplay --hands 18 --minibatch 33 --width 8 --depth 1 --critic.width 8 --critic.depth 1 --json --steps"
-TRAIN = "train --batch 66 --minibatch 33 --width 8 --depth 1 --json --steps"
+SMALL = "--minibatch 33 --width 8 --depth 1 --json --steps"
+SELF_PLAY = f"selfplay --hands 18 --critic.width 8 --critic.depth 1 {SMALL}"
+TRAIN = f"train --batch 66 {SMALL}"
 EAGER = "from hokmjax.training import loop; loop.SAVE_SECONDS = 0.5"
 
 

@@ -27,6 +27,7 @@ def test_an_episode_ends_once_with_opposite_rewards(name):
     assert state.observation.shape == (16, *env.observation_shape)
     for _ in range(60):
         assert state.legal_action_mask.any(axis=-1).all()
+        np.testing.assert_array_equal(state.observation, envs.encode(env.view(state)))
         was_over = state.terminated
         state = env.step(state, random_actions(state.legal_action_mask, draws))
         assert not state.rewards[was_over | ~state.terminated].any()

@@ -11,6 +11,7 @@ from hokmjax.arena import duel
 from hokmjax.bridge import solved
 from hokmjax.cli.main import main
 from hokmjax.training import checkpoints, loop, shards
+from tests.helpers import SAMPLES
 
 FULL = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 FAULTS = pytest.mark.parametrize(
@@ -18,7 +19,7 @@ FAULTS = pytest.mark.parametrize(
     [(FULL, 2, "free some space"), (KeyboardInterrupt(), 130, "resumes")],
     ids=["full disk", "Ctrl-C"],
 )
-TRAIN = "train --steps 6 --k 2 --width 8 --depth 1 --batch 32 --minibatch 32"
+TRAIN = "train --steps 6 --width 8 --depth 1 --batch 32 --minibatch 32"
 
 
 def failing(real, fault, after):
@@ -80,7 +81,8 @@ def logged_steps(run):
 @FAULTS
 def test_training_keeps_its_last_checkpoint(fault, status, advice, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(loop, "SAVE_SECONDS", 0)
-    command, store = [*TRAIN.split(), "--out", str(tmp_path)], checkpoints.ocp.training.Checkpointer
+    command = [*TRAIN.split(), "--labels", str(SAMPLES / "labels-1"), "--out", str(tmp_path)]
+    store = checkpoints.ocp.training.Checkpointer
     with monkeypatch.context() as patch:
         patch.setattr(store, "save", failing(store.save, fault, after=2))
         stopped(command, capsys, status, advice)

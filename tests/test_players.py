@@ -52,7 +52,7 @@ def test_batched_jax_plays_as_numpy_does_and_compiles_once(name):
     np.testing.assert_array_equal(
         batched.act(key, take(views, slice(None, None, -2))), actions[::-2]
     )
-    assert batched.decide._cache_size() == 1
+    assert batched._compiled._cache_size() == 1
 
 
 def test_a_player_holds_no_state_and_its_seed_matters():

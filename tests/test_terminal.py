@@ -122,7 +122,7 @@ def test_hint_and_undo_at_the_prompt(play):
 def test_a_record_file_is_not_overwritten_unasked(refusal, tmp_path):
     (path := tmp_path / "hands.jsonl").write_text("kept")
     assert "--overwrite" in refusal("play", "--record", path)
-    assert "no such folder" in refusal("play", "--record", tmp_path / "absent" / "hands.jsonl")
+    assert "no folder" in refusal("play", "--record", tmp_path / "absent" / "hands.jsonl")
 
 
 @pytest.mark.parametrize(

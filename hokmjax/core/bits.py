@@ -1,6 +1,11 @@
 """Operations on rank masks: `uint16` words in which bit r stands for rank r, 0 being the two."""
 
-from hokmjax.core.arrays import Array, namespace, select, word
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from hokmjax.core.arrays import Array, namespace, select, stack, word
 
 RANKS = 13
 ALL_RANKS = (1 << RANKS) - 1
@@ -67,3 +72,18 @@ def unpack(mask: Array, width: int = RANKS) -> Array:
     """`uint16[...]` to `bool[..., width]`."""
     xp = namespace(mask)
     return (mask[..., None] >> xp.arange(width, dtype=xp.uint16) & 1) != 0
+
+
+def in_a_row(masks: Sequence[Array], length: int) -> Array:
+    """`bool[..., length]`: the 13 bits of a few masks, one mask after another."""
+    xp = namespace(*masks)
+    if xp is np:
+        flags = unpack(stack(masks))
+        return flags.reshape(*flags.shape[:-2], len(masks) * RANKS)[..., :length]
+    # XLA vectorises these selects along the row, but neither a concatenation nor a reshape.
+    owner, rank = np.divmod(np.arange(length, dtype=np.uint16), RANKS)
+    found = (
+        m[..., None] & np.where(owner == n, 1 << rank, 0).astype(np.uint16)
+        for n, m in enumerate(masks)
+    )
+    return functools.reduce(xp.bitwise_or, found) != 0

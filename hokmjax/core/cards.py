@@ -101,8 +101,7 @@ def stacked(cards: Cards) -> Array:
 
 def to_flags(cards: Cards) -> Array:
     """A set as `bool[..., 52]`, indexed by id."""
-    flags = bits.unpack(stacked(cards))
-    return flags.reshape(*flags.shape[:-2], DECK)
+    return bits.in_a_row(cards, DECK)
 
 
 def from_ids(ids: Iterable[int]) -> Cards:

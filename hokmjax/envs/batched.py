@@ -8,7 +8,7 @@ from hokmjax.core import loops, rng
 from hokmjax.core.arrays import Array, is_traced, namespace, tree_map, tree_where
 from hokmjax.core.cards import SEATS
 from hokmjax.envs.games import load_game
-from hokmjax.envs.observations import encode
+from hokmjax.envs.observations import encode, encode_from
 
 SIGNS = np.array([1, -1, 1, -1], np.float32)
 _NEXT_EPISODE = 1 << 20
@@ -41,7 +41,7 @@ class Env:
         rules = self._game
         return EnvState(
             rules.mover(game).astype(np.int32),
-            encode(rules.observe(game, None)),
+            encode_from(game, rules.observe(game, None)),
             rules.legal(game) | rules.over(game)[..., None],
             result.astype(np.float32)[..., None] * SIGNS,
             ended,

@@ -1,12 +1,16 @@
 """Views as flat vectors of bits. docs/environments.md gives the layouts."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from hokmjax.bridge.auction import AuctionView
 from hokmjax.bridge.calls import is_vulnerable, level_of
 from hokmjax.bridge.play import PlayView
-from hokmjax.core import bits, history, tricks
+from hokmjax.core import bits, cards, history, tricks
 from hokmjax.core.arrays import Array, namespace, select, stack, word
+from hokmjax.core.cards import Cards
 from hokmjax.game.state import View
 
 
@@ -18,10 +22,10 @@ def _after(view: View | PlayView, seat: Array) -> Array:
     return (seat + 4 - view.seat) & 3
 
 
-def _trick_rows(view: View | PlayView) -> list[Array]:
+def _trick_rows(view: View | PlayView, by_seat: Sequence[Cards]) -> list[Array]:
     """What Hokm and bridge have in common, as words of 13 bits."""
     xp, board = namespace(view), view.board
-    played = [mask for seat in history.played_by_each(view) for mask in seat]
+    played = [mask for seat in by_seat for mask in seat]
     table = xp.unstack(history.find_places(view).table, axis=-1)
     led = _one_hot(board.led, 5) | _one_hot(_after(view, board.winner), 9)
     trick = _one_hot(board.trump) | select(tricks.is_leading(board), 0, led)
@@ -44,9 +48,21 @@ def _bridge_rows(view: PlayView) -> list[Array]:
     return [seats | own << 8 | theirs << 9, stakes, *view.dummy]
 
 
+def _encode(view: View | PlayView, played: Sequence[Cards]) -> Array:
+    own = _hokm_rows(view) if isinstance(view, View) else _bridge_rows(view)
+    return bits.unpack(stack(_trick_rows(view, played) + own)).reshape(*view.seat.shape, -1)
+
+
 def encode(view: View | AuctionView | PlayView) -> Array:
     """A view, or a batch of views, as the `bool` vector that its environment observes."""
     if isinstance(view, AuctionView):
         return namespace(view).concatenate(view, axis=-1)
-    own = _hokm_rows(view) if isinstance(view, View) else _bridge_rows(view)
-    return bits.unpack(stack(_trick_rows(view) + own)).reshape(*view.seat.shape, -1)
+    return _encode(view, history.played_by_each(view))
+
+
+def encode_from(state: Any, view: View | AuctionView | PlayView) -> Array:
+    """`encode`, twice as fast: who played the cards that are gone is read off the deal."""
+    if isinstance(view, AuctionView):
+        return encode(view)
+    hands = (tricks.dealt_to(state.deal, (view.seat + n) & 3) for n in range(4))
+    return _encode(view, [cards.without(h, cards.complement(view.board.gone)) for h in hands])

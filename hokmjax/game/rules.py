@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from hokmjax.core import cards, dealing, loops, notation, rng, tricks
+from hokmjax.core import bits, cards, dealing, loops, notation, rng, tricks
 from hokmjax.core.arrays import Array, is_traced, namespace, select, tree_map, tree_where, word
 from hokmjax.core.cards import DECK, NO_CARD, SEATS, Cards
 from hokmjax.core.errors import InputError
@@ -97,11 +97,10 @@ def hand_points(board: Board, hakem: Array, kot: Array) -> tuple[Array, Array]:
 def legal_mask(position: State | View) -> Array:
     """`bool[56]`: the actions open to the seat to move. A view of another seat has none."""
     view = observe(position) if isinstance(position, State) else position
-    xp, board = namespace(view), view.board
-    acting = ((view.seat == board.turn) & ~is_decided(board))[..., None]
-    calling = is_calling(board)[..., None]
-    playable = cards.to_flags(tricks.legal_cards(view.hand, board)) & ~calling
-    return xp.concatenate([playable, xp.repeat(calling, 4, axis=-1)], axis=-1) & acting
+    board, calling = view.board, is_calling(view.board)
+    acting = (view.seat == board.turn) & ~is_decided(board)
+    playable = (select(acting & ~calling, mask, 0) for mask in tricks.legal_cards(view.hand, board))
+    return bits.in_a_row([*playable, select(acting & calling, bits.ALL_RANKS, 0)], ACTIONS)
 
 
 def play_card(state: State, card: Array) -> State:
