@@ -3,6 +3,7 @@ import re
 import pytest
 
 import hokmjax
+from hokmjax import bridge, envs
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "checkpoints" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -26,6 +27,9 @@ def test_links_between_pages_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
 
 
-def test_every_public_name_is_documented():
-    manual = text(ROOT / "docs" / "api.md") + text(ROOT / "docs" / "deployment.md")
-    assert [name for name in hokmjax.__all__ if name not in manual] == []
+@pytest.mark.parametrize(
+    ("module", "pages"), [(hokmjax, "api"), (bridge, "bridge pbn"), (envs, "environments")]
+)
+def test_every_public_name_is_documented(module, pages):
+    manual = "".join(text(ROOT / "docs" / f"{page}.md") for page in pages.split())
+    assert [name for name in module.__all__ if name not in manual] == []

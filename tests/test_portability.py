@@ -46,9 +46,7 @@ def test_imports_point_down_the_layers_only():
 
 
 def test_importing_and_playing_load_nothing_but_numpy():
-    code = (
-        "import sys, hokmjax; hokmjax.load_player('fast').call_trump(range(5)); print(*sys.modules)"
-    )
+    code = "import sys, hokmjax.envs; hokmjax.load_player('fast').call_trump(range(5)); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split()
     assert "numpy" in loaded
     assert not {"jax", "flax", "chex", "optax", "tyro", "rich", "matplotlib"} & set(loaded)
