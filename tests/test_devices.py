@@ -142,6 +142,8 @@ def test_a_job_that_is_half_described_is_refused(monkeypatch):
     monkeypatch.setenv("HOKMJAX_COORDINATOR", "127.0.0.1:8476")
     with pytest.raises(InputError, match="HOKMJAX_PROCESSES must be set"):
         hosts.job_options()
+    monkeypatch.setenv("HOKMJAX_PROCESSES", "1")
+    assert hosts.job_options() is None
 
 
 def test_an_unused_nvidia_card_gets_advice(tmp_path, monkeypatch, capsys):

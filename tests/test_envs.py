@@ -1,3 +1,4 @@
+import pickle
 import sys
 
 import chex
@@ -64,6 +65,14 @@ def test_under_jit_an_illegal_action_never_pays_the_offenders_side(name):
     assert (end.rewards[np.arange(32), state.current_player ^ 2] < 0).all()
 
 
+def test_reusing_the_first_keys_still_gives_each_lane_new_cards():
+    env = envs.make("bridge_bidding", auto_reset=True)
+    state = first = env.init(keys(8))
+    for _ in range(4):
+        state = env.step(state, np.full(8, 35), keys(8))
+    assert len({seen.tobytes() for seen in (*first.observation, *state.observation)}) == 16
+
+
 def test_the_observation_is_laid_out_as_documented():
     view = position("2H QH AH 3C 8C JC 4D 7D 10D 5S 8S 10S KS", "9H 3H JH")
     rows = envs.encode(view).reshape(-1, 13)
@@ -99,13 +108,14 @@ def test_gymnasium_accepts_it(name):
 @pytest.mark.parametrize(
     ("name", "players", "shown"),
     [
-        ("hokm", {"partner": "fast", "opponents": "random"}, "Seat 1"),
-        ("bridge_bidding", {"partner": "net"}, "Calls:"),
+        ("hokm", {"partner": hokmjax.load_player("fast"), "opponents": "random"}, "Seat 1"),
+        ("bridge_bidding", {"partner": "net"}, "East, dealer"),
         ("bridge_play", {"opponents": "random"}, "East"),
     ],
 )
 def test_one_seat_plays_among_chosen_players(name, players, shown):
     env = envs.gymnasium_env(name, seat=1, render_mode="ansi", **players)
+    env = pickle.loads(pickle.dumps(env)) if name != "hokm" else env
     (_, info), over = env.reset(seed=1), False
     while not over:
         assert shown in env.render()

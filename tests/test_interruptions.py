@@ -44,6 +44,7 @@ def stopped(command, capsys, status, advice):
     [
         "label --decisions 192 --k 2",
         "arena greedy random --deals 12",
+        "bridge duel rules rules --boards 6 --card-players greedy greedy",
         "bridge deals --count 5 --workers 1",
     ],
 )

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import hokmjax
+from hokmjax.bridge.network import Size
+from hokmjax.bridge.training import Bidding, BiddingTrainer
 from hokmjax.core.arrays import take
 from hokmjax.network.forward import Architecture
 from hokmjax.players.agents import make_agent
@@ -46,7 +48,8 @@ def test_imports_point_down_the_layers_only():
 
 
 def test_importing_and_playing_load_nothing_but_numpy():
-    code = "import sys, hokmjax.envs; hokmjax.load_player('fast').call_trump(range(5)); print(*sys.modules)"
+    code = "import sys, hokmjax.envs; hokmjax.load_player('fast').call_trump(range(5))"
+    code += "; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split()
     assert "numpy" in loaded
     assert not {"jax", "flax", "chex", "optax", "tyro", "rich", "matplotlib"} & set(loaded)
@@ -66,6 +69,11 @@ def distillation():
     return trainer._step, trainer.start, np.int32(0), None
 
 
+def bidding():
+    trainer = BiddingTrainer(Bidding(net=Size(8, 1), boards=8, minibatch=16))
+    return trainer._step, trainer.start, np.int32(0), trainer.deals
+
+
 def self_play():
     trainer = SelfPlayTrainer(SelfPlay(net=SMALL, critic=SMALL, hands=16, minibatch=32))
     return trainer._step, trainer.start, np.int32(0)
@@ -79,8 +87,9 @@ def self_play():
         lambda: searcher("hard:k=16"),
         distillation,
         self_play,
+        bidding,
     ],
-    ids=["rollouts", "hybrid", "hard", "distillation", "self-play"],
+    ids=["rollouts", "hybrid", "hard", "distillation", "self-play", "bidding"],
 )
 def test_it_lowers_for_cuda_with_no_callbacks_or_doubles(job):
     function, *arguments = job()

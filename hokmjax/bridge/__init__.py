@@ -6,6 +6,7 @@ As in `hokmjax`, functions take NumPy or JAX arrays and answer in kind. Importin
 from hokmjax.bridge.auction import (
     Auction,
     AuctionView,
+    calls_of,
     contract_of,
     legal_calls,
     make_call,
@@ -14,18 +15,29 @@ from hokmjax.bridge.auction import (
 )
 from hokmjax.bridge.bidders import load_bidder
 from hokmjax.bridge.boards import Board, make_board, random_board
-from hokmjax.bridge.calls import Contract, call_name, parse_call, parse_contract
+from hokmjax.bridge.calls import (
+    DOUBLE,
+    PASS,
+    REDOUBLE,
+    Contract,
+    call_name,
+    contract_name,
+    parse_call,
+    parse_contract,
+)
 from hokmjax.bridge.duplicate import bid_tables
 from hokmjax.bridge.match import play_duplicate
 from hokmjax.bridge.pbn import Record, read_pbn, write_pbn
 from hokmjax.bridge.play import (
     Play,
     PlayView,
+    declarer_tricks,
     legal_cards,
     observe_play,
     play_card,
     play_over,
     play_score,
+    player_to_move,
     start_play,
 )
 from hokmjax.bridge.players import load_card_player
@@ -34,6 +46,9 @@ from hokmjax.bridge.solved import double_dummy, load_deals, solved_board
 from hokmjax.bridge.worlds import sample_deals
 
 __all__ = [
+    "DOUBLE",
+    "PASS",
+    "REDOUBLE",
     "Auction",
     "AuctionView",
     "Board",
@@ -44,7 +59,10 @@ __all__ = [
     "auction_score",
     "bid_tables",
     "call_name",
+    "calls_of",
+    "contract_name",
     "contract_of",
+    "declarer_tricks",
     "double_dummy",
     "imps",
     "legal_calls",
@@ -63,6 +81,7 @@ __all__ = [
     "play_duplicate",
     "play_over",
     "play_score",
+    "player_to_move",
     "random_board",
     "read_pbn",
     "sample_deals",

@@ -25,6 +25,7 @@ from hokmjax.bridge.calls import (
 from hokmjax.core import bits, cards, tricks
 from hokmjax.core.arrays import Array, is_traced, namespace, select, stack, word
 from hokmjax.core.cards import DECK, SEATS
+from hokmjax.core.checks import as_seat, first_offence, move_array
 from hokmjax.core.errors import InputError
 from hokmjax.core.tricks import Deal
 
@@ -88,7 +89,7 @@ def start_auction(board: Board) -> Auction:
 def observe_auction(auction: Auction, seat: "Array | int | None" = None) -> AuctionView:
     """What a seat knows; by default the seat whose turn it is."""
     xp = namespace(auction)
-    seat = auction.turn if seat is None else xp.zeros_like(auction.turn) + word(seat)
+    seat = auction.turn if seat is None else xp.zeros_like(auction.turn) + as_seat(seat)
     by_rank = bits.unpack(cards.stacked(tricks.dealt_to(auction.deal, seat))).mT
     vulnerable = stack([is_vulnerable(auction.vulnerable, side) for side in (seat, seat ^ 1)])
     return AuctionView(by_rank.reshape(*seat.shape, DECK), vulnerable, auction.history)
@@ -123,8 +124,7 @@ def _refuse_illegal(auction: Auction, call: Array, offends: Array) -> None:
     if np.all(auction.over):
         raise InputError("the auction is over")
     if np.any(offends):
-        index = tuple(np.argwhere(offends)[0])
-        chosen = int(np.broadcast_to(call, offends.shape)[index])
+        index, chosen = first_offence(offends, call)
         if not 0 <= chosen < CALLS:
             raise InputError(f"a call is a number from 0 to {CALLS - 1}, not {chosen}")
         highest = call_name(int(contract_of(auction).bid[index]))
@@ -144,9 +144,7 @@ def make_call(auction: Auction, call: "Array | int") -> Auction:
     There, and within a batch, a finished auction ignores its call.
     """
     xp = namespace(auction, call)
-    call = xp.asarray(call)
-    if not xp.issubdtype(call.dtype, xp.integer):
-        raise InputError(f"a call is an integer from 0 to {CALLS - 1}, not {call.dtype}")
+    call = move_array(xp, call, "a call", CALLS)
     now, turn = standing(auction.length), auction.turn
     legal = (call >= 0) & (call < CALLS) & _allows(now, word(call))
     offends, calls = ~auction.over & ~legal, ~auction.over & legal
@@ -175,15 +173,10 @@ def make_call(auction: Auction, call: "Array | int") -> Auction:
     )
 
 
-def calls_in(history: Array) -> list[int]:
-    """The calls of a single history, in order, without the final pass."""
-    found = []
-    for length in (np.flatnonzero(history) + 1).tolist():
-        bids, doubling, passes = map(int, standing(word(length)))
-        found.append(PASS if passes else PASS + doubling if doubling else bids - 1)
-    return found
-
-
 def calls_of(auction: Auction) -> list[int]:
     """The calls of a single auction, in order."""
-    return calls_in(auction.history) + [PASS] * bool(auction.over & (auction.offender == NOBODY))
+    found = []
+    for length in (np.flatnonzero(auction.history) + 1).tolist():
+        bids, doubling, passes = map(int, standing(word(length)))
+        found.append(PASS if passes else PASS + doubling if doubling else bids - 1)
+    return found + [PASS] * bool(auction.over & (auction.offender == NOBODY))

@@ -7,7 +7,7 @@ from hokmjax.bridge.calls import VULNERABILITY_NAMES, parse_seat
 from hokmjax.core import cards, dealing, rng
 from hokmjax.core.arrays import Array, word
 from hokmjax.core.cards import DECK, SEATS
-from hokmjax.core.checks import four_hands
+from hokmjax.core.checks import checked, four_hands
 from hokmjax.core.errors import InputError
 from hokmjax.core.tricks import Deal
 
@@ -27,13 +27,15 @@ def random_board(key: Array) -> Board:
 
 
 def make_board(
-    hands: Sequence[Iterable[int]], dealer: str = "N", vulnerable: str = "None"
+    hands: Sequence[Iterable[int]], dealer: str | int = "N", vulnerable: str | int = "None"
 ) -> Board:
     """One checked board, from the card ids of North, East, South and West.
 
-    `dealer` is N, E, S or W, and `vulnerable` is None, NS, EW or All.
+    `dealer` is N, E, S or W, and `vulnerable` is None, NS, EW or All. Their numbers serve too.
     """
     names = [name.lower() for name in VULNERABILITY_NAMES]
+    if not isinstance(vulnerable, str):
+        vulnerable = names[int(checked("vulnerable", vulnerable, 3))]
     if vulnerable.lower() not in names:
         raise InputError(f"{vulnerable[:40]!r} is not a vulnerability: use None, NS, EW or All")
     deal = tuple(map(cards.from_ids, four_hands(hands)))

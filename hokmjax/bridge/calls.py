@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from hokmjax.core.arrays import Array, word
+from hokmjax.core.checks import as_seat, checked
 from hokmjax.core.errors import InputError
 from hokmjax.core.notation import normalise, parse_suit
 from hokmjax.core.tricks import NO_TRUMP
@@ -34,6 +35,12 @@ class Contract(NamedTuple):
     declarer: Array  # a seat: 0 North, 1 East, 2 South, 3 West; 0 if passed out
 
 
+def checked_contract(contract: Contract) -> Contract:
+    """A contract whose fields may be plain numbers."""
+    limits = zip(("a bid", "doubling", "declarer"), contract, (PASS, 2, 3), strict=True)
+    return Contract(*(word(checked(*limit)) for limit in limits))
+
+
 def level_of(bid: Array) -> Array:
     return bid // STRAINS + 1
 
@@ -48,7 +55,7 @@ def is_vulnerable(vulnerable: Array, seat: Array) -> Array:
 
 def call_name(call: int) -> str:
     """Such as `1NT`, `Pass`, `X` or `XX`."""
-    if call >= BIDS:
+    if (call := int(checked("a call", call, CALLS - 1))) >= BIDS:
         return ("Pass", "X", "XX")[call - BIDS]
     return f"{call // STRAINS + 1}{STRAIN_NAMES[call % STRAINS]}"
 
@@ -66,14 +73,16 @@ def parse_call(text: str) -> int:
         raise InputError(f"{text[:40]!r} is not a call: write 1C to 7NT, pass, x or xx") from None
 
 
-def parse_seat(text: str) -> int:
+def parse_seat(text: str | int) -> int:
+    if not isinstance(text, str):
+        return int(as_seat(text))
     for seat, name in enumerate(SEAT_NAMES):
         if text.strip().lower() in (name.lower(), name[0].lower()):
             return seat
     raise InputError(f"{text[:40]!r} is not a seat: use N, E, S or W")
 
 
-def parse_contract(text: str, declarer: str) -> Contract:
+def parse_contract(text: str, declarer: str | int) -> Contract:
     """A contract from text such as `3NT` or `4SX`, and its declarer's seat, such as `S`."""
     bid, doubles = re.findall(r"(?is)^(.*?)\s*(x{0,2})$", text[:40].strip())[0]
     try:

@@ -1,10 +1,13 @@
 """Duplicate bidding: each board is bid at two tables, the teams swapping directions."""
 
+import numpy as np
+
 from hokmjax.bridge.auction import Auction, make_call, observe_auction, start_auction
 from hokmjax.bridge.bidders import Bidder
 from hokmjax.bridge.boards import Board
 from hokmjax.core import loops, rng
 from hokmjax.core.arrays import Array, namespace, tree_map, tree_where
+from hokmjax.core.errors import InputError
 
 
 def _bid_out(key: Array, board: Board, dealers: Bidder, others: Bidder) -> Auction:
@@ -12,9 +15,12 @@ def _bid_out(key: Array, board: Board, dealers: Bidder, others: Bidder) -> Aucti
 
     def call(auction: Auction, bidder: Bidder) -> Auction:
         def ask() -> Auction:
-            return make_call(
-                auction, bidder(rng.fold(key, auction.length), observe_auction(auction))
-            )
+            calls = bidder(rng.fold(key, auction.length), observe_auction(auction))
+            if np.shape(calls) != auction.turn.shape:
+                raise InputError(
+                    "a bidder is given a batch of views, and must give a call for each"
+                )
+            return make_call(auction, calls)
 
         return loops.branch(auction.over.all(), lambda: auction, ask)
 

@@ -1,17 +1,21 @@
 """A whole duplicate match between two teams: its boards, its result and its record."""
 
+import contextlib
+import hashlib
+import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from hokmjax.arena import statistics
-from hokmjax.bridge.auction import Auction, calls_of, contract_of
+from hokmjax.bridge.auction import calls_of, contract_of, start_auction
 from hokmjax.bridge.bidders import Bidder, load_bidder
 from hokmjax.bridge.boards import Board
-from hokmjax.bridge.calls import PASS, SEAT_NAMES
+from hokmjax.bridge.calls import PASS, SEAT_NAMES, Contract
 from hokmjax.bridge.duplicate import bid_tables
 from hokmjax.bridge.pbn import Record, write_pbn
 from hokmjax.bridge.play import declarer_tricks, start_play
@@ -19,13 +23,20 @@ from hokmjax.bridge.players import CardPlayer, load_card_player, play_through
 from hokmjax.bridge.scoring import MAX_IMPS, imps, par, score, table_tricks
 from hokmjax.bridge.solved import Solved, load_deals, solve_boards, solved_board
 from hokmjax.core import cards, rng
+from hokmjax.core.archive import read_archive, write_archive
 from hokmjax.core.arrays import Array, take, tree_map
+from hokmjax.core.cards import NO_CARD
+from hokmjax.core.checks import as_list, whole_number
 from hokmjax.core.errors import InputError, require_range
+from hokmjax.core.files import require_new
 from hokmjax.core.progress import progress
+from hokmjax.core.runs import claim
 
 MAX_BOARDS = 10_000_000
 MAX_RECORDED = 30_000  # boards, so that `read_pbn` can take the file back
-BATCH = 2048
+BATCH, PLAYED_BATCH = 2048, 2  # boards, scored double dummy or played out
+KIND = "hokmjax duplicate results"
+FORMAT = 1
 
 Entrant: TypeAlias = "str | os.PathLike[str] | Bidder"
 
@@ -39,6 +50,16 @@ class Boards(NamedTuple):
     table: Array  # the double-dummy tricks
 
 
+class Tables(NamedTuple):
+    """`[boards, 2]` each. The first team is North-South at the first table."""
+
+    scores: Array  # North-South's
+    tricks: Array  # declarer's
+    histories: Array  # bool[318]
+    contracts: Array  # uint16[3]
+    plays: Array  # int8[52], card ids padded with -1
+
+
 def _keys(seed: int, numbers: Array) -> Array:
     return rng.fold(rng.fold(rng.make_key(seed), rng.ARENA), numbers)
 
@@ -50,43 +71,61 @@ def held_out_boards(deals: Solved, seed: int, numbers: Array) -> Boards:
     return Boards(index, rng.fold(keys, 0), *solved_board(keys, deals, index))
 
 
-def _given_boards(boards: Sequence[Board], seed: int) -> Boards:
+def _given_boards(records: Sequence[Record], seed: int, workers: int | None) -> Boards:
     seen: dict[Any, int] = {}
-    boards = [tree_map(np.uint16, board) for board in boards]
+    boards = [tree_map(np.uint16, record.board) for record in records]
     deals = np.array([seen.setdefault(board.deal, len(seen)) for board in boards])
     stacked = tree_map(lambda *fields: np.array(fields), *boards)
-    tables = np.array(list(solve_boards(boards, None)))
+    tables = np.array(list(solve_boards(boards, workers)))
     return Boards(deals, _keys(seed, np.arange(len(boards))), stacked, tables)
 
 
-def _batches(boards: int | Sequence[Board], seed: int, deals: Any, size: int) -> Iterator[Boards]:
-    if isinstance(boards, Sequence):
-        whole = _given_boards(boards, seed)
-        return (take(whole, slice(n, n + size)) for n in range(0, len(boards), size))
-    solved = load_deals(deals, held_out=True)
-    return (
-        held_out_boards(solved, seed, np.arange(n, min(n + size, boards)))
-        for n in range(0, boards, size)
-    )
+def _listed(boards: Any) -> list[Record]:
+    listed = [Record(board) if isinstance(board, Board) else board for board in boards]
+    if not all(isinstance(one, Record) and np.ndim(one.board.dealer) == 0 for one in listed):
+        raise InputError("boards must be a number, or a list of single boards or records")
+    return listed
 
 
-def _outcome(
-    batch: Boards, auctions: Auction, players: Sequence[CardPlayer]
-) -> tuple[Array, Sequence[Sequence[int]]]:
-    """Declarer's tricks at one table, and the cards played. With no players, it is double dummy."""
-    contracts = contract_of(auctions)
-    if not players:
-        return table_tricks(contracts, batch.table), [()] * len(batch.keys)
-    starts = start_play(batch.board, contracts)
-    plays = [play_through(key, take(starts, n), players) for n, key in enumerate(batch.keys)]
-    played = [cards.id_of(play.plays[: play.board.count]).tolist() for play in plays]
-    return np.array(list(map(declarer_tricks, plays))), played
+def _play_tables(batch: Boards, bidders: Sequence[Bidder], players: Sequence[CardPlayer]) -> Tables:
+    """With no card players, declarer takes the double-dummy tricks."""
+    rooms = []
+    for room, auctions in enumerate(bid_tables(batch.keys, batch.board, *bidders)):
+        contracts = contract_of(auctions)
+        plays, taken = start_play(batch.board, contracts), table_tricks(contracts, batch.table)
+        if players:
+            by_side = players[:: 1 - 2 * room]
+            ends = [play_through(key, take(plays, n), by_side) for n, key in enumerate(batch.keys)]
+            plays = tree_map(lambda *fields: np.array(fields), *ends)
+            taken = declarer_tricks(plays)
+        played = np.where(plays.plays == NO_CARD, -1, cards.id_of(plays.plays)).astype(np.int8)
+        points = score(contracts, batch.board.vulnerable, taken)
+        rooms.append(Tables(points, taken, auctions.history, np.array(contracts).T, played))
+    return tree_map(lambda *both: np.stack(both, axis=1), *rooms)
 
 
-def _record(auction: Auction, taken: Array, plays: Sequence[int], tags: dict[str, str]) -> Record:
-    board, contract = Board(*auction[:3]), contract_of(auction)
-    result = None if contract.bid == PASS else int(taken)
-    return Record(board, tuple(calls_of(auction)), contract, tuple(plays), tags, result)
+def _stored(path: Path, play: Callable[[], Tables]) -> Tables:
+    if not path.exists():
+        write_archive(path, {"kind": KIND, "format": FORMAT}, play()._asdict())
+    arrays = read_archive(path, KIND, FORMAT, 1 << 28)[1]
+    return Tables(*(arrays[field] for field in Tables._fields))
+
+
+def _records(board: Board, tables: Tables, label: str, names: Sequence[str]) -> Iterator[Record]:
+    for room, title in enumerate(("Open", "Closed")):
+        _, taken, history, contract, played = take(tables, room)
+        ended = start_auction(board)._replace(history=history, over=np.asarray(True))
+        seated = dict(zip(SEAT_NAMES, itertools.cycle(names[:: 1 - 2 * room]), strict=False))
+        tags, result = {"Board": label, "Room": title}, None if contract[0] == PASS else int(taken)
+        calls, plays = tuple(calls_of(ended)), tuple(played[played >= 0].tolist())
+        yield Record(board, calls, Contract(*contract), plays, tags | seated, result)
+
+
+def _fingerprint(batch: Boards, bidders: Sequence[Bidder]) -> str:
+    """It changes with the boards and with a bidder's weights, which a resumed match must keep."""
+    auctions = bid_tables(batch.keys, batch.board, *bidders)
+    arrays = (batch.table, *(auction.history for auction in auctions))
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16]
 
 
 def summarise(deals: Array, pars: Array, scores: Array) -> dict[str, Any]:
@@ -103,7 +142,7 @@ def summarise(deals: Array, pars: Array, scores: Array) -> dict[str, Any]:
     return result | {"imps_from_par": off, "par_ci": [max(low, 0.0), high]}
 
 
-def _name(entrant: Entrant) -> str:
+def _name(entrant: "Entrant | CardPlayer") -> str:
     if callable(entrant):
         return getattr(entrant, "__name__", type(entrant).__name__)
     return os.fspath(entrant)
@@ -113,46 +152,65 @@ def play_duplicate(
     a: Entrant,
     b: Entrant,
     *,
-    boards: int | Sequence[Board],
+    boards: int | Sequence[Board | Record],
     seed: int = 0,
     deals: "str | os.PathLike[str] | None" = None,
     card_players: "Sequence[str | CardPlayer] | None" = None,
     record: "str | os.PathLike[str] | None" = None,
+    out: "str | os.PathLike[str] | None" = None,
+    workers: int | None = 1,
 ) -> dict[str, Any]:
     """Team `a`'s IMPs a board against team `b`, with a 95% interval.
 
     Args:
         a, b: bidders' names, or functions from a batch of keys and views to a batch of calls.
         boards: how many held-out deals; past their number they recur, with suits and seats changed.
-            Or a list of boards, which needs the solver.
+            Or a list of boards or records, which needs the solver.
         seed: of the boards and of the players' randomness.
         deals: a store that `bridge deals` wrote. By default, the shipped deals.
         card_players: `a`'s and `b`'s. By default, contracts are scored double dummy.
         record: a PBN file to write both tables to.
+        out: a folder that keeps finished batches, so that the same call resumes.
+        workers: processes that solve a list of boards; with None, one for each core.
     """
-    count = len(boards) if isinstance(boards, Sequence) else boards
+    listed = _listed(as_list("boards", boards, MAX_BOARDS)) if np.iterable(boards) else None
+    count = (
+        whole_number("the number of boards", boards, MAX_BOARDS) if listed is None else len(listed)
+    )
     require_range("the number of boards", count, 1, MAX_RECORDED if record else MAX_BOARDS)
     if card_players is not None and len(card_players) != 2:
         raise InputError("card_players must be a pair, with one for each team")
+    if record:
+        require_new(Path(record), overwrite=True)
     bidders = [entrant if callable(entrant) else load_bidder(entrant) for entrant in (a, b)]
     players = [p if callable(p) else load_card_player(p) for p in card_players or ()]
-    batches = _batches(boards, seed, deals, 1 if players else BATCH)
-    rows, records, done = [], {}, 0
-    with progress("duel", count) as show:
-        for batch in batches:
-            board, scores = batch.board, []
-            for room, auctions in enumerate(bid_tables(batch.keys, board, *bidders)):
-                sides = slice(None, None, 1 - 2 * room)
-                taken, played = _outcome(batch, auctions, players[sides])
-                scores.append(score(contract_of(auctions), board.vulnerable, taken))
-                seated = dict(zip(SEAT_NAMES, 2 * [_name(a), _name(b)][sides], strict=True))
-                for n in range(len(taken)) if record else ():
-                    tags = {"Board": str(done + n + 1), "Room": ("Open", "Closed")[room]} | seated
-                    records[done + n, room] = _record(take(auctions, n), taken[n], played[n], tags)
+    boards_at: Callable[[Array], Boards] = (
+        partial(take, _given_boards(listed, seed, workers))
+        if listed
+        else partial(held_out_boards, load_deals(deals, held_out=True), seed)
+    )
+    names, size = (
+        list(map(_name, (a, b, *(card_players or ())))),
+        PLAYED_BATCH if players else BATCH,
+    )
+    rows, records = [], list[Record]()
+    with contextlib.ExitStack() as stack:
+        if out:
+            seen = _fingerprint(boards_at(np.arange(min(count, BATCH))), bidders)
+            settings = {"players": names, "boards": count, "seed": seed, "auctions": seen}
+            stack.enter_context(claim(Path(out), "bridge duel", settings))
+        show = stack.enter_context(progress("duel", count))
+        for start in range(0, count, size):
+            batch = boards_at(numbers := np.arange(start, min(start + size, count)))
+            play, board = partial(_play_tables, batch, bidders, players), batch.board
+            tables = _stored(Path(out) / f"boards-{start:08}.npz", play) if out else play()
             pars = par(batch.table, board.dealer, board.vulnerable)
-            rows.append(np.array([batch.deals, pars, *scores]))
-            show(done := done + len(pars))
+            rows.append(np.column_stack([batch.deals, pars, tables.scores]))
+            for n, number in enumerate(numbers.tolist() if record else ()):
+                label = (listed[number].tags if listed else {}).get("Board", str(number + 1))
+                records += _records(*take((board, tables), n), label, names[:2])
+            show(start + len(pars))
     if record:
-        write_pbn(Path(record), (records[place] for place in sorted(records)))
-    whole = np.concatenate(rows, axis=1)
+        write_pbn(Path(record), records)
+    whole = np.concatenate(rows).T
     return summarise(whole[0], whole[1], whole[2:])

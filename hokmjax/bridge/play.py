@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hokmjax.bridge.boards import Board
-from hokmjax.bridge.calls import PASS, SEAT_NAMES, Contract, strain_of
+from hokmjax.bridge.calls import PASS, SEAT_NAMES, Contract, checked_contract, strain_of
 from hokmjax.bridge.scoring import score
 from hokmjax.core import cards, tricks
-from hokmjax.core.arrays import Array, is_traced, namespace, select, tree_where, word
+from hokmjax.core.arrays import Array, is_traced, namespace, select, tree_where
 from hokmjax.core.bits import RANKS
 from hokmjax.core.cards import DECK, NO_CARD, Cards
+from hokmjax.core.checks import as_seat, first_offence, move_array
 from hokmjax.core.errors import InputError
 from hokmjax.core.history import recorded
 from hokmjax.core.notation import SUIT_NAMES, card_name
@@ -41,7 +42,7 @@ class Play(NamedTuple):
 
 def start_play(board: Board, contract: Contract) -> Play:
     """The position before the opening lead. A passed-out board has no play, and is over at once."""
-    xp = namespace(board, contract)
+    xp, contract = namespace(board, contract), checked_contract(contract)
     nothing = xp.zeros((*contract.bid.shape, DECK), xp.uint16)
     table = tricks.empty_board((contract.declarer + 1) & 3, strain_of(contract.bid))
     return Play(board.deal, contract, board.vulnerable, table, nothing, nothing)
@@ -62,7 +63,7 @@ def player_to_move(position: Play | PlayView) -> Array:
 def observe_play(play: Play, seat: "Array | int | None" = None) -> PlayView:
     """What a seat knows; by default the one that chooses the next card."""
     xp, board = namespace(play), play.board
-    seat = player_to_move(play) if seat is None else xp.zeros_like(board.turn) + word(seat)
+    seat = player_to_move(play) if seat is None else xp.zeros_like(board.turn) + as_seat(seat)
     faced = tricks.held(play.deal, board, play.contract.declarer ^ 2)
     dummy = Cards(*(select(board.count > 0, mask, 0) for mask in faced))
     return PlayView(seat, tricks.held(play.deal, board, seat), dummy, *play[1:])
@@ -83,8 +84,7 @@ def _refuse_illegal(play: Play, card: Array, holds: Array, offends: Array) -> No
     if np.all(play_over(play)):
         raise InputError("the play is over")
     if np.any(offends):
-        index = tuple(np.argwhere(offends)[0])
-        chosen = int(np.broadcast_to(card, offends.shape)[index])
+        index, chosen = first_offence(offends, card)
         if not 0 <= chosen < DECK:
             raise InputError(f"a card is an id from 0 to {DECK - 1}, not {chosen}")
         seat, led = SEAT_NAMES[int(play.board.turn[index])], SUIT_NAMES[int(play.board.led[index])]
@@ -100,9 +100,7 @@ def play_card(play: Play, card: "Array | int") -> Play:
     it forfeits every trick still to play. There, and within a batch, a finished play ignores it.
     """
     xp, board = namespace(play, card), play.board
-    card = xp.asarray(card)
-    if not xp.issubdtype(card.dtype, xp.integer):
-        raise InputError(f"a card is an integer from 0 to {DECK - 1}, not {card.dtype}")
+    card = move_array(xp, card, "a card", DECK)
     hand, played = tricks.held(play.deal, board, board.turn), cards.card_from_id(card)
     legal = (card >= 0) & (card < DECK) & cards.holds(tricks.legal_cards(hand, board), played)
     live = ~play_over(play)

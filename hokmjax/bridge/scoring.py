@@ -9,10 +9,19 @@ from functools import cache
 import numpy as np
 
 from hokmjax.bridge.auction import NOBODY, Auction, contract_of
-from hokmjax.bridge.calls import BIDS, BOOK, STRAINS, Contract, is_vulnerable, strain_of
+from hokmjax.bridge.calls import (
+    BIDS,
+    BOOK,
+    STRAINS,
+    Contract,
+    checked_contract,
+    is_vulnerable,
+    strain_of,
+)
 from hokmjax.core import loops
 from hokmjax.core.arrays import Array, along, namespace
 from hokmjax.core.bits import RANKS
+from hokmjax.core.checks import checked
 from hokmjax.core.tricks import NO_TRUMP
 
 WORST = 7600  # thirteen down, redoubled and vulnerable
@@ -56,7 +65,10 @@ def side_sign(seat: Array) -> Array:
 def score(contract: Contract, vulnerable: "Array | int", tricks: "Array | int") -> Array:
     """North-South's score when declarer takes this many tricks. `vulnerable` is as in `Board`."""
     xp = namespace(contract, vulnerable, tricks)
-    at_risk = is_vulnerable(xp.asarray(vulnerable), contract.declarer).astype(xp.int32)
+    contract, tricks = checked_contract(contract), checked("tricks", tricks, RANKS)
+    at_risk = is_vulnerable(checked("vulnerable", vulnerable, 3), contract.declarer).astype(
+        xp.int32
+    )
     points = xp.asarray(_scores())[contract.bid, contract.doubling, at_risk, tricks]
     return side_sign(contract.declarer) * points
 

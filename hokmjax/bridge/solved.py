@@ -88,8 +88,15 @@ def _read(path: Path) -> Solved:
     return Solved(hands, tricks)
 
 
+def _read_shard(path: Path) -> Solved:
+    try:
+        return _read(path)
+    except InputError as error:
+        raise InputError(f"{error}. Delete it, and the same command solves it again") from error
+
+
 def solve_random(folder: Path, deals: int, seed: int, workers: int | None) -> Path:
-    """Solves the shards that the folder lacks, and gathers them. A larger count extends a store."""
+    """Solves the shards that the folder lacks, and gathers all. A store never shrinks."""
     require_range("the number of deals", deals, HELD_OUT, MAX_DEALS)
     key = rng.fold(rng.make_key(seed), rng.SOLVED_DEALS)
     solver.library()
@@ -102,7 +109,9 @@ def solve_random(folder: Path, deals: int, seed: int, workers: int | None) -> Pa
         for start, dealt in zip(missing, hands.reshape(-1, SHARD, SEATS, SUITS), strict=True):
             _write(paths[start], Solved(dealt, np.array(list(itertools.islice(tables, SHARD)))))
         list(tables)  # lets the workers and the progress bar end
-        _write(folder / STORE, concatenate([_read(path) for path in paths.values()]))
+        _write(
+            folder / STORE, concatenate(list(map(_read_shard, sorted(folder.glob("shard-*.npz")))))
+        )
     return folder / STORE
 
 

@@ -50,7 +50,7 @@ class Bidding(Playing):
     trace_decay: float = 0.9
     """The lambda of the returns: lower trusts the critic more."""
     imitation: tuple[float, float] = (1.0, 0.005)
-    """Weight of agreeing with `rules`: at the start, and from a tenth of the run on."""
+    """Weight of agreeing with `rules`: at the start, and later. With --init, the latter alone."""
     against_rules: float = 0.3
     """Share of boards against `rules`."""
     against_passing: float = 0.15
@@ -193,7 +193,7 @@ class BiddingTrainer:
         sign = side_sign(batch.final.dealer + jnp.arange(MOVES)[:, None])
         returns = ppo.lambda_returns(won / IMP_SCALE, values * sign, made, config.trace_decay)
         targets, values = (returns * sign).ravel(), values.ravel()
-        first, last = config.imitation
+        first, last = config.imitation[1 if config.init else 0], config.imitation[1]
         imitation = last + (first - last) * jnp.maximum(1 - 10 * number / config.steps, 0) ** 2
 
         def losses(params: Any, rows: Array) -> tuple[Array, dict[str, Array]]:

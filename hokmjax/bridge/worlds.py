@@ -7,14 +7,17 @@ from hokmjax.bridge.play import PlayView, hand_to_play
 from hokmjax.core import cards, rng
 from hokmjax.core.arrays import Array, namespace
 from hokmjax.core.dealing import NEVER
+from hokmjax.core.errors import require_range
 from hokmjax.core.history import Places, find_places, fitting_deals
 from hokmjax.core.tricks import Deal
+from hokmjax.game.worlds import MAX_SAMPLE
 
 CONTRACT_WORTH = 1.0  # in tricks: what making or beating the contract adds
 
 
 def sample_deals(key: Array, view: PlayView, k: int) -> Deal:
     """`k` deals, uniformly among those with the cards seen, dummy's too, and the voids shown."""
+    require_range("k", k, 1, MAX_SAMPLE)
     xp = namespace(key, view)
     others = (view.seat[..., None] + np.arange(1, 4, dtype=np.uint16)) & 3
     elsewhere = others != (view.contract.declarer ^ 2)[..., None]

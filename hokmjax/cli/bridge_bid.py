@@ -16,11 +16,10 @@ from hokmjax.bridge.match import held_out_boards
 from hokmjax.bridge.pbn.outcome import described, is_played
 from hokmjax.bridge.scoring import side_sign, table_tricks
 from hokmjax.bridge.wording import auction_text, board_title, diagram
-from hokmjax.cli.bridge_files import read_boards
-from hokmjax.cli.prompt import ask
+from hokmjax.cli.bridge_files import distinct_boards
+from hokmjax.cli.prompt import ask_move
 from hokmjax.core import cards, rng
 from hokmjax.core.arrays import Array, take, word
-from hokmjax.core.errors import InputError
 from hokmjax.core.files import require_new
 from hokmjax.core.notation import hand_text
 
@@ -29,12 +28,8 @@ HELP = "Type a call: 1H, 3NT, pass, x or xx. Also: hint, undo, help, quit."
 
 def _boards(pbn: Path | None, seed: int) -> Iterator[tuple[str, bridge.Board, Array]]:
     if pbn:
-        for number, found in enumerate(read_boards(pbn), 1):
-            yield (
-                found.tags.get("Board", str(number)),
-                found.board,
-                bridge.double_dummy(found.board),
-            )
+        for found in distinct_boards(pbn):
+            yield found.tags["Board"], found.board, bridge.double_dummy(found.board)
         return
     deals = bridge.load_deals(held_out=True)
     for number in itertools.count():
@@ -46,22 +41,15 @@ def _advice(key: Array, auction: Auction, bidder: Bidder) -> int:
 
 
 def _ask(key: Array, auction: Auction, adviser: Bidder, earlier: list[Auction]) -> Auction:
-    def read(text: str) -> Auction:
-        after = bridge.make_call(auction, bridge.parse_call(text))
-        earlier.append(auction)
-        return after
+    def move(text: str) -> Auction:
+        return bridge.make_call(auction, bridge.parse_call(text))
 
-    def undo() -> Auction:
-        if not earlier:
-            raise InputError("there is no call to take back on this board")
-        return earlier.pop()
-
-    def hint() -> None:
-        print(f"Your partner would call {call_name(_advice(key, auction, adviser))}.")
+    def hint() -> str:
+        return f"Your partner would call {call_name(_advice(key, auction, adviser))}."
 
     print(f"\n{auction_text(int(auction.dealer), calls_of(auction))}\n")
     print(hand_text(cards.to_ids(auction.deal[auction.turn])))
-    return ask("Your call> ", HELP, read, {"undo": undo, "hint": hint})
+    return ask_move("Your call> ", HELP, auction, move, hint, earlier)
 
 
 def _bid(key: Array, board: bridge.Board, by_side: Sequence[Bidder], seat: int | None) -> Auction:

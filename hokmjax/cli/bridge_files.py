@@ -40,6 +40,15 @@ def read_boards(path: Path) -> list[Record]:
     return records
 
 
+def distinct_boards(path: Path) -> list[Record]:
+    """Each with a label. A board that was played at several tables is given once."""
+    first: dict[Any, Record] = {}
+    for record in read_boards(path):
+        tags = {"Board": str(len(first) + 1)} | record.tags
+        first.setdefault(record.board, dataclasses.replace(record, tags=tags))
+    return list(first.values())
+
+
 def _annotated(words: Sequence[str], notes: dict[int, str]) -> tuple[list[str], list[str]]:
     """The words with the numbers of their notes, and the notes."""
     marks = {place: f"({number})" for number, place in enumerate(sorted(notes), 1)}

@@ -1,6 +1,5 @@
 """The command that declares or defends at the prompt."""
 
-import contextlib
 import dataclasses
 import importlib.util
 import itertools
@@ -22,8 +21,8 @@ from hokmjax.bridge.wording import (
     printable,
     trick_text,
 )
-from hokmjax.cli.bridge_files import read_boards
-from hokmjax.cli.prompt import ask, one_card
+from hokmjax.cli.bridge_files import distinct_boards
+from hokmjax.cli.prompt import ask_move, one_card
 from hokmjax.core import cards, rng
 from hokmjax.core.arrays import Array, word
 from hokmjax.core.cards import SEATS
@@ -49,8 +48,8 @@ def _label(found: bridge.Record) -> dict[str, str]:
 
 
 def _from_file(path: Path, label: str | None) -> bridge.Record:
-    records = read_boards(path)
-    labels = [found.tags.get("Board", str(n)) for n, found in enumerate(records, 1)]
+    records = distinct_boards(path)
+    labels = [found.tags["Board"] for found in records]
     if label is not None and label not in labels:
         known = printable(", ".join(dict.fromkeys(labels)))
         raise InputError(f"{path} has no usable board {label!r:.40}: it has {known:.200}")
@@ -73,33 +72,30 @@ def _choose(
 
 
 def _ask(key: Array, play: Play, adviser: CardPlayer, earlier: list[Play]) -> Play:
-    def read(text: str) -> Play:
-        after = bridge.play_card(play, one_card(text))
-        earlier.append(play)
-        return after
+    def move(text: str) -> Play:
+        return bridge.play_card(play, one_card(text))
 
-    def undo() -> Play:
-        if not earlier:
-            raise InputError("there is no card to take back")
-        return earlier.pop()
-
-    def hint() -> None:
-        print(f"Try {card_name(ask_player(key, play, adviser))}.")
+    def hint() -> str:
+        return f"Try {card_name(ask_player(key, play, adviser))}."
 
     view, dummy = bridge.observe_play(play), play.contract.declarer ^ 2
     print(f"\n{play_text(view)}")
     if play.board.count % SEATS:
         print(f"You may play: {card_names(bridge.legal_cards(view).nonzero()[0][::-1])}")
     prompt = "Dummy's card> " if play.board.turn == dummy else "Your card> "
-    return ask(prompt, HELP, read, {"undo": undo, "hint": hint})
+    return ask_move(prompt, HELP, play, move, hint, earlier)
 
 
 def _play_out(key: Array, play: Play, seat: int, others: CardPlayer) -> Play:
+    """The position at the end, or where the person leaves."""
     earlier: list[Play] = []
     while not bridge.play_over(play):
         before = play.board.count
         if player_to_move(play) == seat:
-            play = _ask(key, play, others, earlier)
+            try:
+                play = _ask(key, play, others, earlier)
+            except (EOFError, KeyboardInterrupt):
+                break
         else:
             play = bridge.play_card(play, ask_player(key, play, others))
         if play.board.count > before and play.board.count % SEATS == 0:
@@ -129,7 +125,7 @@ def play(
     pbn: Path | None = None,
     board: str | None = None,
     contract: str | None = None,
-    declarer: str = "S",
+    declarer: str | None = None,
     record: Path | None = None,
     overwrite: bool = False,
 ) -> None:
@@ -143,18 +139,22 @@ def play(
         pbn: Take the board from this file.
         board: Its label in that file. By default, the first.
         contract: Such as 3NT or 4SX. By default the file's, or the one that `rules` bids.
-        declarer: Of that contract.
+        declarer: Of the contract that you give. By default, South.
         record: Write the board and the cards played to this PBN file.
         overwrite: Replace the record file if it exists.
     """
     if board is not None and not pbn:
         raise InputError("--board names a board of a file: give the file with --pbn")
+    if declarer and not contract:
+        raise InputError("--declarer goes with --contract")
+    if defend and seat:
+        raise InputError("give either --defend or --seat")
     seed, others = random_seed() if seed is None else seed, bridge.load_card_player(player)
     if record:
         require_new(record, overwrite, reading=pbn)
     key = rng.make_key(seed)
     found = _choose(
-        key, pbn, board, bridge.parse_contract(contract, declarer) if contract else None
+        key, pbn, board, bridge.parse_contract(contract, declarer or "S") if contract else None
     )
     assert found.contract is not None
     declares = int(found.contract.declarer)
@@ -164,11 +164,11 @@ def play(
     if found.calls:
         print(f"\n{auction_text(int(found.board.dealer), found.calls)}\n")
     print(f"{described(found.contract)}. You sit {SEAT_NAMES[own]}, against {player}.\n{HELP}")
-    with contextlib.suppress(EOFError, KeyboardInterrupt):
-        end = _play_out(key, bridge.start_play(found.board, found.contract), own, others)
-        if record:
-            played = tuple(cards.id_of(end.plays).tolist())
-            bridge.write_pbn(record, [dataclasses.replace(found, plays=played)])
+    end = _play_out(key, bridge.start_play(found.board, found.contract), own, others)
+    if record:
+        played = tuple(cards.id_of(end.plays[: end.board.count]).tolist())
+        bridge.write_pbn(record, [dataclasses.replace(found, plays=played)])
+    if bridge.play_over(end):
         _show_result(found.board, end, own)
     if not pbn:
         print(f"\n--seed {seed} deals the same board again.")

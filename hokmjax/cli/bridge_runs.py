@@ -4,12 +4,12 @@ from pathlib import Path
 
 from hokmjax.bridge.match import play_duplicate
 from hokmjax.bridge.solved import solve_random
-from hokmjax.cli.bridge_files import read_boards
+from hokmjax.cli.bridge_files import distinct_boards
 from hokmjax.cli.output import Json, report
 from hokmjax.core.errors import InputError
 from hokmjax.core.files import require_new
 
-BOARDS = 4000
+BOARDS, PLAYED_BOARDS = 4000, 50
 
 
 def duel(
@@ -23,6 +23,7 @@ def duel(
     card_players: tuple[str, str] | None = None,
     record: Path | None = None,
     overwrite: bool = False,
+    out: Path | None = None,
     as_json: Json = False,
 ) -> None:
     """Bids each board at two tables, and prints A's IMPs a board with a 95% interval.
@@ -30,24 +31,35 @@ def duel(
     Args:
         a: random, passing, doubling, rules, net or an .npz.
         b: The opponent, named likewise.
-        boards: How many. By default 4,000, or all those of a PBN file.
+        boards: How many. By default 4,000; 50 with card players; or all those of a PBN file.
         seed: Of the boards and of the players' randomness.
         pbn: Take the boards from this file. It needs the `bridge` extra.
         deals: Or from the held-out part of this store, in place of the shipped one.
         card_players: A's and B's: random, greedy, pomcp or dds. By default play is double dummy.
         record: Write both tables to this PBN file.
         overwrite: Replace the record file if it exists.
+        out: Keep finished batches in this folder, so that the same command resumes.
     """
     if pbn and deals:
         raise InputError("give either --pbn or --deals")
     if record:
         require_new(record, overwrite, reading=pbn)
-    listed = [found.board for found in read_boards(pbn)] if pbn else []
+    listed = distinct_boards(pbn) if pbn else []
     if pbn and boards is not None and not 0 < boards <= len(listed):
         raise InputError(f"{pbn} has {len(listed):,} usable boards, so --boards cannot be {boards}")
-    chosen = listed[:boards] or (BOARDS if boards is None else boards)
+    chosen = listed[:boards] or (
+        (PLAYED_BOARDS if card_players else BOARDS) if boards is None else boards
+    )
     result = play_duplicate(
-        a, b, boards=chosen, seed=seed, deals=deals, card_players=card_players, record=record
+        a,
+        b,
+        boards=chosen,
+        seed=seed,
+        deals=deals,
+        card_players=card_players,
+        record=record,
+        out=out,
+        workers=None,
     )
     (low, high), won = result["ci"], result["imps_per_board"]
     text = (

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hokmjax.cli.output import note
@@ -52,9 +52,13 @@ class _Notes(logging.Handler):
 
 
 @contextlib.contextmanager
-def running(command: str) -> Iterator[None]:
+def running(command: str, arguments: Sequence[str]) -> Iterator[None]:
     log = logging.getLogger("hokmjax")
     log.handlers, log.propagate = [_Notes()], False
     log.setLevel(logging.INFO)
-    with hosts.joined() if command in SPREAD else contextlib.nullcontext():
+    with (
+        hosts.joined(" ".join([command, *arguments]))
+        if command in SPREAD
+        else contextlib.nullcontext()
+    ):
         yield

@@ -89,7 +89,7 @@ def _run(name: str, arguments: Sequence[str]) -> None:
     machine.configure(name)
     module = importlib.import_module(f"hokmjax.cli.{COMMANDS[name][0]}")
     command = _parse(getattr(module, name.split()[-1]), name, presets.with_preset(name, arguments))
-    with machine.running(name):
+    with machine.running(name, arguments):
         command()
 
 

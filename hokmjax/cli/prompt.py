@@ -33,3 +33,26 @@ def one_card(text: str) -> int:
     if len(named := parse_cards(text)) != 1:
         raise InputError(f"play one card, not {card_names(named) or 'none'}")
     return named[0]
+
+
+def ask_move(
+    prompt: str,
+    help_text: str,
+    position: Answer,
+    move: Callable[[str], Answer],
+    hint: Callable[[], str],
+    earlier: list[Answer],
+) -> Answer:
+    """The position after a person's move, or the last of the `earlier` ones if they undo."""
+
+    def read(text: str) -> Answer:
+        after = move(text)
+        earlier.append(position)
+        return after
+
+    def undo() -> Answer:
+        if not earlier:
+            raise InputError("there is no move to take back")
+        return earlier.pop()
+
+    return ask(prompt, help_text, read, {"undo": undo, "hint": lambda: print(hint())})

@@ -3,8 +3,12 @@
 import itertools
 import operator
 from collections.abc import Iterable, Sequence
+from types import ModuleType
 from typing import Any
 
+import numpy as np
+
+from hokmjax.core.arrays import Array, is_traced, namespace, word
 from hokmjax.core.bits import RANKS
 from hokmjax.core.cards import DECK, SEATS
 from hokmjax.core.errors import InputError, require_range
@@ -50,3 +54,32 @@ def four_hands(hands: Any) -> list[list[int]]:
         raise InputError(f"a deal is four hands of 13 cards, not {[len(hand) for hand in dealt]}")
     require_distinct([card for hand in dealt for card in hand])
     return dealt
+
+
+def move_array(xp: ModuleType, move: Any, name: str, count: int) -> Array:
+    """A move, or a batch of them. Its range is for the rules to check, also under `jit`."""
+    moves = xp.asarray(move)
+    if not xp.issubdtype(moves.dtype, xp.integer):
+        raise InputError(f"{name} is an integer from 0 to {count - 1}, not {moves.dtype}")
+    return moves
+
+
+def first_offence(offends: Array, moves: Array) -> tuple[tuple[int, ...], int]:
+    """Where in a batch the first illegal move was made, and that move."""
+    index = tuple(np.argwhere(offends)[0])
+    return index, int(np.broadcast_to(moves, offends.shape)[index])
+
+
+def checked(name: str, value: Any, highest: int) -> Array:
+    """Whole numbers from 0 to `highest`, as an array. Under `jit` their range goes unchecked."""
+    xp = namespace(value)
+    numbers = xp.asarray(value)
+    if numbers.dtype.kind not in "iu" or (
+        not is_traced(numbers) and ((numbers < 0) | (numbers > highest)).any()
+    ):
+        raise InputError(f"{name} must be a whole number from 0 to {highest}, not {value!r:.40}")
+    return numbers
+
+
+def as_seat(seat: Any) -> Array:
+    return word(checked("a seat", seat, SEATS - 1))

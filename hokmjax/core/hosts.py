@@ -9,6 +9,7 @@ import io
 import os
 import subprocess
 import sys
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,13 +35,15 @@ def leads() -> bool:
     return not _place
 
 
-def agreed(fact: bool) -> bool:
-    """The first process's answer, once all have asked."""
-    if not is_shared():
-        return fact
+def _from_each(number: int) -> np.ndarray:
     from jax.experimental import multihost_utils
 
-    return bool(multihost_utils.broadcast_one_to_all(np.int32(fact)))
+    return np.ravel(multihost_utils.process_allgather(np.uint32(number)))
+
+
+def agreed(fact: bool) -> bool:
+    """The first process's answer, once all have asked."""
+    return bool(_from_each(fact)[0]) if is_shared() else fact
 
 
 def wait() -> None:
@@ -59,6 +62,8 @@ def _number(name: str, low: int, high: int, default: str = "") -> int:
 def job_options() -> dict[str, Any] | None:
     """The arguments of `jax.distributed.initialize` that the environment asks for, if any."""
     options: dict[str, Any]
+    if os.environ.get("HOKMJAX_PROCESSES") == "1":
+        return None
     if address := os.environ.get(COORDINATOR):
         host, _, port = address.rpartition(":")
         if not (host and port.isdecimal() and 0 < int(port) < 1 << 16):
@@ -96,7 +101,7 @@ def _last_words(text: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def joined() -> Iterator[None]:
+def joined(command: str) -> Iterator[None]:
     """Joins the job that the environment describes, if it describes one."""
     global _place
     if (options := job_options()) is None:
@@ -113,7 +118,11 @@ def joined() -> Iterator[None]:
         _place = jax.process_index()
         out = os.fdopen(results, "w") if leads() else io.StringIO()
         with out, contextlib.redirect_stdout(out):
-            wait()
+            if len(set(_from_each(zlib.crc32(os.fsencode(command))))) > 1:
+                raise InputError(
+                    "the processes of this job were given different commands: "
+                    "to run them apart, set HOKMJAX_PROCESSES=1"
+                )
             yield
             wait()
 

@@ -8,7 +8,7 @@ samples the same worlds in the browser as in the arena.
 import numpy as np
 
 from hokmjax.core.arrays import Array, namespace
-from hokmjax.core.errors import require_range
+from hokmjax.core.errors import InputError, require_range
 
 MAX_SEED = 2**63 - 1
 # Each use of a seed folds in its own number, so that training never sees the arena's deals.
@@ -24,6 +24,8 @@ def make_key(seed: int) -> Array:
 
 def key_data(key: Array) -> Array:
     """Accepts typed JAX keys as well as raw ones."""
+    if not hasattr(key, "dtype"):
+        raise InputError(f"a key comes from `make_key` or `jax.random.key`, not {key!r:.40}")
     if key.dtype == np.uint32:
         return key
     import jax

@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.utils import EzPickle
 from pettingzoo import AECEnv
 
 from hokmjax.envs.episode import RENDER_MODES, Episode, bits_space
 
 
-class AllSeats(AECEnv):
+class AllSeats(AECEnv, EzPickle):
     def __init__(self, name: str, render_mode: str | None, **options: Any) -> None:
-        super().__init__()
+        AECEnv.__init__(self)
+        EzPickle.__init__(self, name, render_mode, **options)
         self._episode = episode = Episode(name, render_mode, options)
         self._seats = {f"player_{seat}": seat for seat in episode.game.seats}
         self._draws, self.render_mode = np.random.default_rng(), render_mode

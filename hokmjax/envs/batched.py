@@ -31,7 +31,7 @@ class Env:
     num_players = SEATS
     version = "v1"  # of the rules, the observation and the rewards
 
-    def __init__(self, name: str, auto_reset: bool, options: dict[str, Any]) -> None:
+    def __init__(self, name: str, *, auto_reset: bool = False, **options: Any) -> None:
         self.id, self.auto_reset, self._game = name, auto_reset, load_game(name, options)
         sample = self.init(rng.make_key(0))
         self.num_actions = len(sample.legal_action_mask)
@@ -63,17 +63,17 @@ class Env:
         `rewards` and `terminated` of the one that ended. The new deal comes from `key`, or if there
         is none from the last episode's.
         """
-        state, action = tree_map(namespace(state, action, key).asarray, (state, action))
+        xp = namespace(state, action, key)
+        state = tree_map(xp.asarray, state)
         rules, was_over = self._game, self._game.over(state.game)
         idle = not is_traced(was_over) and was_over.all()  # where the rules would raise
-        game = state.game if idle else rules.step(state.game, action)
+        game = state.game if idle else rules.step(state.game, xp.asarray(action))
         ended = rules.over(game)
         result = rules.result(game) * (ended & ~was_over)
 
         def restarted() -> tuple[Any, Array]:
-            new = rng.fold(
-                state.key if key is None else state.key ^ rng.key_data(key), _NEXT_EPISODE
-            )
+            new = rng.fold(state.key, _NEXT_EPISODE)
+            new = new if key is None else new ^ rng.key_data(key)
             return tree_where(ended, (rules.start(new), new), (game, state.key))
 
         if not self.auto_reset:
@@ -81,15 +81,15 @@ class Env:
         following = loops.branch(ended.any(), restarted, lambda: (game, state.key))
         return self._state(*following, result, ended)
 
-    def view(self, state: EnvState, player: "Array | int | None" = None) -> Any:
+    def view(self, state: EnvState, seat: "Array | int | None" = None) -> Any:
         """What a seat knows, as the named players take it; by default the current player's."""
-        return self._game.observe(state.game, player)
+        return self._game.observe(state.game, seat)
 
-    def observe(self, state: EnvState, player: "Array | int | None" = None) -> Array:
+    def observe(self, state: EnvState, seat: "Array | int | None" = None) -> Array:
         """A seat's observation; by default the current player's."""
-        return encode(self.view(state, player))
+        return encode(self.view(state, seat))
 
 
 def make(name: str, *, auto_reset: bool = False, **options: Any) -> Env:
     """`hokm`, which takes `scoring`; or `bridge_bidding` or `bridge_play`: `deals`, `held_out`."""
-    return Env(name, auto_reset, options)
+    return Env(name, auto_reset=auto_reset, **options)

@@ -66,7 +66,7 @@ class Episode:
         return illegal
 
     def render(self, seat: int) -> str | None:
-        text = self.game.render(self.view(seat))
+        text = self.game.render(self.state, seat)
         if self.render_mode == "human":
             print(text, end="\n\n")
         return text if self.render_mode == "ansi" else None

@@ -10,6 +10,7 @@ from hokmjax import bridge
 from hokmjax.bridge.calls import BOOK, STRAINS
 from hokmjax.bridge.play import player_to_move
 from hokmjax.bridge.scoring import WORST, side_sign
+from hokmjax.bridge.wording import play_text
 from hokmjax.core import rng, tricks
 from hokmjax.core.arrays import Array, along, argmax, namespace, word
 from hokmjax.core.cards import SEATS
@@ -17,7 +18,7 @@ from hokmjax.core.errors import InputError
 from hokmjax.envs import rendering
 from hokmjax.game import rules
 from hokmjax.game.state import State, observe
-from hokmjax.players.player import load_player
+from hokmjax.players.player import Player, load_player
 
 SOUTH = 2
 Policy = Callable[[Array, Any], Any]  # (key, view) -> action
@@ -32,14 +33,13 @@ class Game(NamedTuple):
     over: Callable[[Any], Array]
     result: Callable[[Any], Array]  # the reward of seats 0 and 2, once it is over
     worst: int  # the most that a side can lose
-    render: Callable[[Any], str]  # a view, as text
+    render: Callable[[Any, int], str]  # what a seat knows, as text
     load_player: Callable[[str], Policy]
     default_player: str
     seats: tuple[int, ...] = tuple(range(SEATS))  # those that move
 
 
-def _hokm_player(name: str) -> Policy:
-    player = load_player(name)
+def acting(player: Player) -> Policy:
     return lambda key, view: player._with_key(key).act(view)
 
 
@@ -56,8 +56,8 @@ def _hokm(scoring: rules.Scoring = "plain") -> Game:
         over=rules.hand_over,
         result=result,
         worst=3 if rules.is_kot(scoring) else 1,
-        render=rendering.hokm,
-        load_player=_hokm_player,
+        render=lambda state, seat: rendering.hokm(observe(state, seat)),
+        load_player=lambda name: acting(load_player(name)),
         default_player="greedy",
     )
 
@@ -83,7 +83,7 @@ def _bidding(deals: str | None = None, held_out: bool = False) -> Game:
         over=lambda state: state.auction.over,
         result=lambda state: bridge.auction_score(*state),
         worst=WORST,
-        render=rendering.auction,
+        render=lambda state, seat: rendering.auction(state.auction, seat),
         load_player=bridge.load_bidder,
         default_player="rules",
     )
@@ -112,7 +112,7 @@ def _play(deals: str | None = None, held_out: bool = False) -> Game:
         over=bridge.play_over,
         result=bridge.play_score,
         worst=WORST,
-        render=rendering.play,
+        render=lambda state, seat: play_text(bridge.observe_play(state, seat)),
         load_player=bridge.load_card_player,
         default_player="greedy",
         seats=(1, 2, 3),

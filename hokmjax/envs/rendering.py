@@ -1,16 +1,13 @@
 """One seat's view as text."""
 
-from hokmjax.bridge.auction import AuctionView, calls_in
-from hokmjax.bridge.calls import call_name
-from hokmjax.bridge.wording import play_text
+from hokmjax.bridge.auction import Auction, calls_of
+from hokmjax.bridge.boards import Board
+from hokmjax.bridge.calls import SEAT_NAMES
+from hokmjax.bridge.wording import auction_text, board_title
 from hokmjax.core import cards
-from hokmjax.core.bits import RANKS
-from hokmjax.core.cards import SUITS
 from hokmjax.core.history import latest_trick
 from hokmjax.core.notation import SUIT_NAMES, card_name, hand_text
 from hokmjax.game.state import View, is_calling
-
-play = play_text
 
 
 def hokm(view: View) -> str:
@@ -26,10 +23,10 @@ def hokm(view: View) -> str:
     return "\n".join(filter(None, lines))
 
 
-def auction(view: AuctionView) -> str:
-    hand = view.hand.reshape(RANKS, SUITS).T.ravel().nonzero()[0]
-    vulnerable = " and ".join(
-        s for s, on in zip(("we", "they"), view.vulnerable, strict=True) if on
-    )
-    calls = " ".join(map(call_name, calls_in(view.history)))
-    return f"Vulnerable: {vulnerable or 'nobody'}\n{hand_text(hand)}\nCalls: {calls or 'none'}"
+def auction(position: Auction, seat: int) -> str:
+    lines = [
+        board_title(SEAT_NAMES[seat], Board(*position[:3])),
+        hand_text(cards.to_ids(position.deal[seat])),
+        auction_text(int(position.dealer), calls_of(position)),
+    ]
+    return "\n".join(lines)

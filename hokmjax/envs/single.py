@@ -6,13 +6,26 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.utils import EzPickle
 
 from hokmjax.core import rng
 from hokmjax.core.errors import InputError
 from hokmjax.envs.episode import RENDER_MODES, Episode, bits_space
+from hokmjax.envs.games import Game, Policy, acting
+from hokmjax.players.player import Player
 
 
-class OneSeat(gymnasium.Env):
+def _policy(game: Game, player: Any) -> Policy:
+    if isinstance(player, Player):
+        return acting(player)
+    if callable(player):
+        return player
+    if not isinstance(player, str | os.PathLike | None):
+        raise InputError(f"a player is a name or a function, not {player!r:.40}")
+    return game.load_player(os.fspath(player or game.default_player))
+
+
+class OneSeat(gymnasium.Env, EzPickle):
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
 
     def __init__(
@@ -24,16 +37,12 @@ class OneSeat(gymnasium.Env):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        EzPickle.__init__(self, name, seat, partner, opponents, render_mode, **options)
         self._episode = episode = Episode(name, render_mode, options)
         if seat not in episode.game.seats:
             raise InputError(f"in {name} the seat is one of {episode.game.seats}, not {seat!r:.40}")
         self._seat, self.render_mode = seat, render_mode
-        self._others = [
-            p
-            if callable(p)
-            else episode.game.load_player(os.fspath(p or episode.game.default_player))
-            for p in (partner, opponents)
-        ]
+        self._others = [_policy(episode.game, player) for player in (partner, opponents)]
         self.observation_space = bits_space(episode.inputs)
         self.action_space = gymnasium.spaces.Discrete(episode.actions)
         given = {"name": name, "seat": seat, "partner": partner, "opponents": opponents}

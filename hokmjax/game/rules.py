@@ -7,6 +7,7 @@ import numpy as np
 from hokmjax.core import bits, cards, dealing, loops, notation, rng, tricks
 from hokmjax.core.arrays import Array, is_traced, namespace, select, tree_map, tree_where, word
 from hokmjax.core.cards import DECK, NO_CARD, SEATS, Cards
+from hokmjax.core.checks import first_offence, move_array
 from hokmjax.core.errors import InputError
 from hokmjax.core.history import recorded
 from hokmjax.core.tricks import NO_TRUMP, Board, Deal
@@ -129,8 +130,7 @@ def _refuse_illegal(state: State, action: Array, offends: Array) -> None:
     if np.all(hand_over(state)):
         raise InputError("the hand is over: call next_hand to deal the next one")
     if np.any(offends):
-        index = tuple(np.argwhere(offends)[0])
-        chosen = int(np.broadcast_to(action, offends.shape)[index])
+        index, chosen = first_offence(offends, action)
         name = f" ({notation.card_name(chosen)})" if 0 <= chosen < DECK else ""
         legal = np.flatnonzero(np.asarray(legal_mask(state))[index]).tolist()
         seat = int(state.board.turn[index])
@@ -145,9 +145,7 @@ def step(state: State, action: "Array | int") -> State:
     included. There, and within a batch, a finished hand ignores its action.
     """
     xp = namespace(state, action)
-    action = xp.asarray(action)
-    if not xp.issubdtype(action.dtype, xp.integer):
-        raise InputError(f"an action is an integer from 0 to {ACTIONS - 1}, not {action.dtype}")
+    action = move_array(xp, action, "an action", ACTIONS)
     live, legal = ~hand_over(state), _is_legal(state, action)
     offends, offender = live & ~legal, state.board.turn & 1
     if not is_traced(offends):

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from hokmjax.core import tricks
-from hokmjax.core.arrays import Array, namespace, select, word
+from hokmjax.core.arrays import Array, namespace, select
 from hokmjax.core.cards import Cards
+from hokmjax.core.checks import as_seat
 from hokmjax.core.tricks import NO_TRUMP, Board, Deal
 
 TRICKS_TO_WIN = POINTS_TO_WIN = 7
@@ -51,7 +52,7 @@ def is_decided(board: Board) -> Array:
 def observe(state: State, seat: "Array | int | None" = None) -> View:
     """What a seat knows; by default the seat whose turn it is."""
     board = state.board
-    seat = board.turn if seat is None else namespace(state).zeros_like(board.turn) + word(seat)
+    seat = board.turn if seat is None else namespace(state).zeros_like(board.turn) + as_seat(seat)
     calling, is_hakem = is_calling(board), seat == state.hakem
     pairs = zip(state.first_five, tricks.held(state.deal, board, seat), strict=True)
     hand = Cards(*(select(calling, select(is_hakem, five, 0), held) for five, held in pairs))

@@ -10,7 +10,7 @@ import hokmjax
 from hokmjax import InputError, bridge
 from hokmjax.bridge import solved
 from hokmjax.bridge.auction import NOBODY
-from hokmjax.bridge.network import Size
+from hokmjax.bridge.network import Size, load_network, score_calls
 from hokmjax.bridge.training import Bidding, BiddingTrainer
 from hokmjax.cli.main import main
 from hokmjax.core import solver
@@ -105,7 +105,7 @@ def test_a_store_resumes_without_solving_again(tmp_path, monkeypatch, capsys):
     (tmp_path / "shard-00000002.npz").unlink()
     calls, real = [], solver.trick_table
     monkeypatch.setattr(solver, "trick_table", lambda hands: calls.append(1) or real(hands))
-    main([*command, "--count", "6"])
+    main([*command, "--count", "5"])
     assert len(calls) == 2
     assert_same(bridge.load_deals(tmp_path), take(bridge.load_deals(), slice(4)))
 
@@ -144,19 +144,26 @@ def test_training_learns_and_exports(tmp_path, capsys):
 def test_samples_of_the_first_formats_still_open(tmp_path):
     deals = SAMPLES / "bridge-deals-1.npz"
     assert_same(bridge.load_deals(deals), take(bridge.load_deals(), slice(40)))
-    result = bridge.play_duplicate(SAMPLES / "bidder-1.npz", "random", boards=100, deals=deals)
-    assert result["imps_per_board"] > 0
     run = shutil.copytree(SAMPLES / "bidding-1", tmp_path / "run")
     size = Size(width=4, depth=1)
     config = Bidding(steps=30, boards=64, minibatch=64, net=size, critic=size, learning_rate=0.01)
     assert loop.fit(BiddingTrainer(config), run)["step"] == 30
-    stored = bridge.play_duplicate(run / "model.npz", SAMPLES / "bidder-1.npz", boards=50)
-    assert stored["imps_per_board"] == 0
+    for path in (SAMPLES / "bidder-1.npz", run / "model.npz"):
+        scores = score_calls(load_network(str(path))[1], bridge.observe_auction(after("1H X")))
+        assert scores[[3, 14, 35, 37]] == pytest.approx(
+            [-3.0796, -8.4766, 2.2471, -1.2971], abs=1e-3
+        )
 
 
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
+        (lambda: bridge.play_duplicate(lambda k, v: 35, "rules", boards=9), "a call for each"),
+        (lambda: bridge.play_duplicate("rules", "rules", boards=bridge.random_board(KEY)), "list"),
+        (lambda: bridge.score(bridge.Contract(14, 0, 2), 0, -1), "tricks must be"),
+        (lambda: bridge.score(bridge.Contract(14, 0, 2), True, 9), "vulnerable must be"),
+        (lambda: bridge.observe_auction(after(""), 4), "a seat must be"),
+        (lambda: bridge.call_name(38), "a call must be"),
         (lambda: bridge.load_bidder("nobody"), "unknown player"),
         (lambda: bridge.load_bidder(SAMPLES / "weights-1.npz"), "does not hold"),
         (lambda: bridge.load_deals(SAMPLES / "bidder-1.npz"), "does not hold"),

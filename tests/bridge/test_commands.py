@@ -1,5 +1,6 @@
 import itertools
 import json
+import shutil
 
 import pytest
 
@@ -52,10 +53,29 @@ def test_a_duel_takes_a_file_and_card_players(typed, tmp_path):
     assert records[0].plays != records[1].plays
 
 
+def test_a_recorded_match_gives_its_boards_once(typed, tmp_path):
+    duel, path = ("duel", "rules", "passing", "--json"), tmp_path / "duel.pbn"
+    first = typed([], *duel, "--boards", 3, "--record", path)
+    assert typed([], *duel, "--pbn", path) == first
+
+
+def test_a_duel_resumes_from_a_folder_of_the_first_format(typed, tmp_path, refusal):
+    kept = shutil.copytree(SAMPLES / "duel-1", tmp_path / "kept")
+    duel = ["duel", "rules", "passing", "--boards", 4, "--card-players", "greedy", "random"]
+    assert typed([], *duel, "--out", kept) == typed([], *duel)
+    assert len(list(kept.glob("boards-*"))) == 2
+    assert "repeat its settings" in refusal("bridge", *duel, "--out", kept, "--seed", 1)
+
+
+def test_leaving_keeps_the_cards_played(typed, tmp_path):
+    typed([], "play", "--pbn", BOARDS, "--player", "greedy", "--record", tmp_path / "part.pbn")
+    assert len(bridge.read_pbn(tmp_path / "part.pbn").records[0].plays) == 1
+
+
 def test_a_person_bids_with_mistakes_hints_and_undo(typed, tmp_path):
     lines = ["8NT", "xx", "undo", "hint", "7NT", "pass", "pass"]
     out = typed(lines, "bid", "--seed", 1, "--record", tmp_path / "bid.pbn")
-    for expected in ("not a call", "cannot call XX", "no call to take back", "would call"):
+    for expected in ("not a call", "cannot call XX", "no move to take back", "would call"):
         assert expected in out
     assert "Your table: 7NT" in out
     assert 34 in bridge.read_pbn(tmp_path / "bid.pbn").records[0].calls
@@ -72,7 +92,7 @@ def test_a_person_declares_or_defends_to_the_end(typed, tmp_path, options, promp
     record = ["--record", tmp_path / "played.pbn"]
     out = typed(lines, "play", "--player", "greedy", "--pbn", BOARDS, *options, *record)
     assert ("Dummy's card>" in out) == prompts
-    for expected in ("no card to take back", "Try ", "play one card", "Trick 13:", "IMPs"):
+    for expected in ("no move to take back", "Try ", "play one card", "Trick 13:", "IMPs"):
         assert expected in out
     (played,) = bridge.read_pbn(record[1]).records
     assert f"{played.result} tricks" in out
@@ -87,6 +107,7 @@ def test_the_opening_leader_is_shown_one_hand(typed):
 def test_bad_input_gets_one_line(refusal):
     assert "no usable board '99'" in refusal("bridge", "play", "--pbn", BOARDS, "--board", 99)
     assert "not a contract" in refusal("bridge", "play", "--contract", "8S")
+    assert "goes with --contract" in refusal("bridge", "play", "--declarer", "E")
     assert "not a seat" in refusal("bridge", "bid", "--seat", "up")
     duel = ("bridge", "duel", "net", "rules", "--pbn", BOARDS)
     assert "--boards cannot be 99" in refusal(*duel, "--boards", 99)
