@@ -5,7 +5,7 @@ import jax
 import hokmjax
 
 hand = hokmjax.parse_cards("AS KS 9S 4S AH 7H 3H QD 8D 2D JC 5C 4C")
-view = hokmjax.view_from_history(hand=hand, plays=hokmjax.parse_cards("9S"), hakem=3, trump=2)
+view = hokmjax.view_from_history(hand=hand, plays=hokmjax.parse_cards("10S"), hakem=3, trump=2)
 worlds = jax.jit(lambda key: hokmjax.sample_worlds(key, view, 250_000))(jax.random.key(0))
 
 

@@ -10,20 +10,24 @@ import hokmjax
 def evaluate(states):
     """Flat priors over the legal actions, and the result for the team to move."""
     wins = hokmjax.rollout(states).winner == states.board.turn % 2
-    return jnp.where(hokmjax.legal_mask(states), 0.0, -1e9), jnp.where(wins, 1.0, -1.0)
+    priors = jnp.where(hokmjax.legal_mask(states), 0.0, -1e9)
+    return {"prior_logits": priors, "value": jnp.where(wins, 1.0, -1.0)}
 
 
 def expand(params, key, action, states):
     after = hokmjax.step(states, action)  # a finished hand stays as it is, and keeps its value
     discount = jnp.where(after.board.turn % 2 == states.board.turn % 2, 1.0, -1.0)
-    return mctx.RecurrentFnOutput(0 * discount, discount, *evaluate(after)), after
+    return mctx.RecurrentFnOutput(reward=0 * discount, discount=discount, **evaluate(after)), after
 
 
 @jax.jit
 def search(key, view):
     deal_key, search_key = jax.random.split(key)
     worlds = hokmjax.sample_worlds(deal_key, view, 64)
-    root, illegal = mctx.RootFnOutput(*evaluate(worlds), worlds), ~hokmjax.legal_mask(worlds)
+    root, illegal = (
+        mctx.RootFnOutput(embedding=worlds, **evaluate(worlds)),
+        ~hokmjax.legal_mask(worlds),
+    )
     found = mctx.gumbel_muzero_policy((), search_key, root, expand, 32, illegal)
     return found.action_weights.mean(axis=0)
 
