@@ -20,7 +20,7 @@ KEPT = 2
 
 
 def _checkpointer(run: Path, **options: Any) -> Any:
-    logging.getLogger("absl").setLevel(logging.ERROR)
+    logging.getLogger("absl").setLevel(logging.CRITICAL)  # it also raises each error that it logs
     if hosts.is_shared():  # every process has the whole state, so each works alone
         own = jax.process_index()
         alone = ocp.options.MultiprocessingOptions(primary_host=own, active_processes={own})
