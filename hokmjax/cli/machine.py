@@ -3,8 +3,10 @@
 import contextlib
 import logging
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from hokmjax.cli.output import note
 from hokmjax.core import hosts
@@ -27,9 +29,17 @@ def _use_compilation_cache() -> None:
             os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder))
 
 
+def _unless_orphaned(report: Any) -> None:
+    """After a checkpoint fails, each of its unfinished writes complains as well."""
+    if str(report.exc_value) != "Event loop is closed":
+        sys.__unraisablehook__(report)
+
+
 def configure(command: str) -> None:
     """JAX reads these when it is imported. A user's own settings stand."""
     _use_compilation_cache()
+    if sys.unraisablehook is sys.__unraisablehook__:
+        sys.unraisablehook = _unless_orphaned
     flags = os.environ.get("XLA_FLAGS", "")
     if command in SPREAD and _PATIENCE.partition("=")[0] not in flags:
         os.environ["XLA_FLAGS"] = f"{flags} {_PATIENCE}".strip()
