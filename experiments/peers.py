@@ -154,7 +154,7 @@ def plot(rows: dict[str, Any]) -> None:
         right.loglog(WORLDS, rates, "o-", label=label)
     right.set(title="Greedy rollouts", xlabel="worlds in one call", ylabel="whole hands a second")
     right.grid(alpha=0.3)
-    left.legend(loc="lower right")
+    left.legend(loc="upper center", bbox_to_anchor=(0.4, -0.16), ncols=3, frameon=False)
     right.legend(loc="lower right")
     figure.savefig(IMAGES / "peers.png", dpi=100)
 
@@ -163,7 +163,7 @@ if __name__ == "__main__" and sys.argv[1:2] == ["--child"]:
     print(json.dumps(environment(sys.argv[2]) if sys.argv[2:] else rollouts()))
 elif __name__ == "__main__":
     ROWS = {peer: partial(pinned, 1, __file__, "--child", peer) for peer in PEERS}
-    COMMAND = ("-m", "hokmjax", "rollout", "--hands", "30000000", "--json")
+    COMMAND = ("-m", "hokmjax", "rollout", "--hands", "100000000", "--json")
     for cores, label in enumerate(("one core", "two cores"), 1):
         ROWS[f"rollouts on {label}"] = partial(pinned, cores, __file__, "--child")
         ROWS[f"the command on {label}"] = partial(pinned, cores, *COMMAND)

@@ -59,7 +59,7 @@ def rollout_rate(worlds: int, seconds: float) -> float:
 
         return devices.summed(on_device, devices.count())
 
-    run = devices.on_all(wins).lower(states).compile()
+    run = devices.on_all(wins, in_order=True).lower(states).compile()
     return worlds / median_seconds(lambda: run(states), seconds)
 
 

@@ -14,7 +14,7 @@ from hokmjax.core.progress import progress
 from hokmjax.game import rules
 from hokmjax.game.state import View
 from hokmjax.players.agents import make_agent
-from hokmjax.search.rollouts import ROLLOUT_LANES, Policy, rollout
+from hokmjax.search.rollouts import Policy, rollout, rollout_lanes
 
 MAX_HANDS = 10**12
 _EPOCH = 2**32  # hands that one key can number
@@ -36,7 +36,7 @@ def _policy(name: str) -> Policy | None:
 def census(hands: int, player: str, seed: int, scoring: rules.Scoring) -> dict[str, Any]:
     require_range("the number of hands", hands, 1, MAX_HANDS)
     key, policy = rng.fold(rng.make_key(seed), rng.CENSUS), _policy(player)
-    lanes = min(loops.lanes(jnp, ROLLOUT_LANES), 1 << ((hands - 1) // devices.count()).bit_length())
+    lanes = min(rollout_lanes(jnp), 1 << ((hands - 1) // devices.count()).bit_length())
 
     def add_chunk(key: Array, numbers: Array, real: Array, totals: jax.Array) -> jax.Array:
         state = rules.init(rng.fold(key, numbers), scoring)
@@ -62,7 +62,7 @@ def census(hands: int, player: str, seed: int, scoring: rules.Scoring) -> dict[s
     devices.announce()
     # A power of two, so that no call crosses an epoch.
     size = min(1 << (lanes * _CHUNKS_IN_A_CALL * devices.count() - 1).bit_length(), _MOST_IN_A_CALL)
-    began, run = time.perf_counter(), devices.on_all(count)
+    began, run = time.perf_counter(), devices.on_all(count, in_order=True)
     jax.block_until_ready(run(key, np.uint32(0), np.int32(0)))
     ready, totals = time.perf_counter(), np.zeros(4, np.int64)
     with progress("rollout", hands) as show:

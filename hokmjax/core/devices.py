@@ -76,14 +76,14 @@ def replicate(tree: Tree) -> Tree:
     return jax.tree.map(lambda leaf: copy(np.asarray(leaf)), tree)
 
 
-def on_all(function: Callable[..., Any]) -> Any:
+def on_all(function: Callable[..., Any], in_order: bool = False) -> Any:
     """Compiles a function to run on every device. Within it, `gathered` and `summed` split work."""
     if count() > 1:
         whole = PartitionSpec()
         function = jax.shard_map(
             function, mesh=_mesh(), in_specs=whole, out_specs=whole, check_vma=False
         )
-    return compiled(function)
+    return compiled(function, in_order and count() > 1)
 
 
 def _on_each(work: Callable[[Array], Any], items: int, combine: Callable[[Any], Any]) -> Any:

@@ -1,6 +1,7 @@
 """Playing hands out to the end."""
 
 from collections.abc import Callable
+from types import ModuleType
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -25,6 +26,16 @@ class Outcome(NamedTuple):
     winner: Array  # uint16[], the team that took seven tricks
     tricks: tuple[Array, Array]  # uint16[] each, of teams 0 and 1
     points: tuple[Array, Array]  # uint16[] each, what this hand gave them
+
+
+def rollout_lanes(xp: ModuleType) -> int:
+    """Several CPU devices pass kernels between shared threads, so longer ones pay."""
+    if xp is np:
+        return loops.lanes(xp, ROLLOUT_LANES)
+    import jax
+
+    crowded = jax.default_backend() == "cpu" and jax.local_device_count() > 1
+    return loops.lanes(xp, ROLLOUT_LANES) * (4 if crowded else 1)
 
 
 def _finish_greedily(position: tuple[Deal, Board]) -> Board:
@@ -88,7 +99,7 @@ def _finish_by_policy(state: State, policy: Policy, key: Array) -> Board:
 def _in_chunks(finish: Callable[[State], tuple[Array, Array]], state: State) -> tuple[Array, Array]:
     """Applies `finish` to a flat batch, a cache-sized slice at a time."""
     xp, worlds = namespace(state), len(state.hakem)
-    size = loops.lanes(xp, ROLLOUT_LANES)
+    size = rollout_lanes(xp)
     if worlds <= size:
         return finish(state)
 
