@@ -20,7 +20,7 @@ from tests.helpers import ROOT, SAMPLES
 SMALL = "--minibatch 33 --width 8 --depth 1 --json --steps"
 SELF_PLAY = f"selfplay --hands 18 --critic.width 8 --critic.depth 1 {SMALL}"
 TRAIN = f"train --batch 66 {SMALL}"
-EAGER = "from hokmjax.training import loop; loop.SAVE_SECONDS = 0.5"
+EAGER = "from hokmjax.training import loop; loop.SAVE_SECONDS = 0"
 
 
 def start(*arguments, **variables):
@@ -92,16 +92,16 @@ def test_one_device_and_four_agree(tmp_path):
 
 
 def test_two_processes_train_stop_when_one_is_killed_and_resume(tmp_path, job):
-    run, steps = tmp_path / "run", 1000
+    run, steps = tmp_path / "run", 24
     command = [*TRAIN.split(), steps, "--labels", SAMPLES / "labels-1", "--out", run]
     for victim in (1, 0):
         before, processes = latest_step(run), job(*command)
-        await_checkpoint(run, before + 10, processes)
+        await_checkpoint(run, before + 1, processes)
         processes[victim].kill()
         survivor = processes[1 - victim]
         assert "it resumes from the last checkpoint" in survivor.communicate(timeout=120)[1]
         assert survivor.returncode
-    rows = (run / "metrics.jsonl").read_text().splitlines()[: latest_step(run) // 10]
+    rows = (run / "metrics.jsonl").read_text().splitlines()[: latest_step(run)]
     assert 0 < latest_step(run) < steps
 
     first, second = job(*command)

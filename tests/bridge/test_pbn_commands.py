@@ -8,7 +8,7 @@ import pytest
 
 from hokmjax.bridge.calls import PASS
 from hokmjax.bridge.pbn import read_pbn
-from hokmjax.cli.bridge_files import auction_text, diagram
+from hokmjax.bridge.wording import auction_text, diagram
 from hokmjax.cli.main import main
 from tests.bridge.helpers import DEAL, ids
 from tests.bridge.test_pbn import GAME, SAMPLE, TEXT
