@@ -24,13 +24,14 @@ from hokmjax.bridge.scoring import MAX_IMPS, imps, par, score, table_tricks
 from hokmjax.bridge.solved import Solved, load_deals, solve_boards, solved_board
 from hokmjax.core import cards, rng
 from hokmjax.core.archive import read_archive, write_archive
-from hokmjax.core.arrays import Array, take, tree_map
+from hokmjax.core.arrays import Array, batch_of, take, tree_map
 from hokmjax.core.cards import NO_CARD
 from hokmjax.core.checks import as_list, whole_number
 from hokmjax.core.errors import InputError, require_range
 from hokmjax.core.files import require_new
 from hokmjax.core.progress import progress
 from hokmjax.core.runs import claim
+from hokmjax.players.names import function_name
 
 MAX_BOARDS = 10_000_000
 MAX_RECORDED = 30_000  # boards, so that `read_pbn` can take the file back
@@ -75,9 +76,8 @@ def _given_boards(records: Sequence[Record], seed: int, workers: int | None) -> 
     seen: dict[Any, int] = {}
     boards = [tree_map(np.uint16, record.board) for record in records]
     deals = np.array([seen.setdefault(board.deal, len(seen)) for board in boards])
-    stacked = tree_map(lambda *fields: np.array(fields), *boards)
     tables = np.array(list(solve_boards(boards, workers)))
-    return Boards(deals, _keys(seed, np.arange(len(boards))), stacked, tables)
+    return Boards(deals, _keys(seed, np.arange(len(boards))), batch_of(boards), tables)
 
 
 def _listed(boards: Any) -> list[Record]:
@@ -96,7 +96,7 @@ def _play_tables(batch: Boards, bidders: Sequence[Bidder], players: Sequence[Car
         if players:
             by_side = players[:: 1 - 2 * room]
             ends = [play_through(key, take(plays, n), by_side) for n, key in enumerate(batch.keys)]
-            plays = tree_map(lambda *fields: np.array(fields), *ends)
+            plays = batch_of(ends)
             taken = declarer_tricks(plays)
         played = np.where(plays.plays == NO_CARD, -1, cards.id_of(plays.plays)).astype(np.int8)
         points = score(contracts, batch.board.vulnerable, taken)
@@ -143,9 +143,7 @@ def summarise(deals: Array, pars: Array, scores: Array) -> dict[str, Any]:
 
 
 def _name(entrant: "Entrant | CardPlayer") -> str:
-    if callable(entrant):
-        return getattr(entrant, "__name__", type(entrant).__name__)
-    return os.fspath(entrant)
+    return function_name(entrant) if callable(entrant) else os.fspath(entrant)
 
 
 def play_duplicate(

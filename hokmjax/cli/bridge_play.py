@@ -60,8 +60,10 @@ def _choose(
     key: Array, pbn: Path | None, label: str | None, contract: bridge.Contract | None
 ) -> bridge.Record:
     for attempt in itertools.count():
-        dealt = bridge.Record(bridge.random_board(rng.fold(key, attempt)))
-        found = _from_file(pbn, label) if pbn else dealt
+        if pbn:
+            found = _from_file(pbn, label)
+        else:
+            found = bridge.Record(bridge.random_board(rng.fold(key, attempt)))
         if contract:
             return bridge.Record(found.board, contract=contract, tags=_label(found))
         if is_played((found := _with_contract(found, key)).contract):

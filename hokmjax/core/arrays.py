@@ -140,6 +140,11 @@ def concatenate(trees: Sequence[Tree]) -> Tree:
     return tree_map(lambda *parts: xp.concatenate(parts), *trees)
 
 
+def batch_of(trees: Sequence[Tree]) -> Tree:
+    """NumPy trees of one shape as a batch, along a new first axis."""
+    return tree_map(lambda *parts: np.stack(parts), *trees)
+
+
 def along(array: Array, index: Array) -> Array:
     """`array[..., index]`, with one index for each member of the batch."""
     xp = namespace(array, index)

@@ -6,7 +6,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from hokmjax.core.arrays import Array, Tree, leaves, namespace, tree_map
+from hokmjax.core.arrays import Array, Tree, batch_of, leaves, namespace, tree_map
 
 Output = TypeVar("Output")
 Truth: TypeAlias = "Array | np.bool_"
@@ -53,7 +53,7 @@ def scan(
         for item in inputs[::order]:
             carry, output = body(carry, item)
             outputs.append(output)
-        return carry, tree_map(lambda *steps: np.stack(steps), *outputs[::order])
+        return carry, batch_of(outputs[::order])
     from jax import lax
 
     return lax.scan(body, carry, inputs, reverse=reverse)

@@ -12,6 +12,7 @@ from hokmjax.core.errors import InputError
 from hokmjax.core.history import find_places
 from hokmjax.game.state import View, is_calling
 from hokmjax.players.agents import Agent, decision_keys
+from hokmjax.players.names import function_name
 from hokmjax.search.published import Choice
 
 NETWORK_CHUNK, SEARCH_CHUNK = 256, 48  # decisions in one compiled call on a CPU
@@ -28,7 +29,7 @@ def bot_agent(bot: Bot) -> Agent:
             raise InputError(f"{name} must return one action as an integer, not {actions[0]!r:.40}")
         return Choice(actions, np.empty(0))
 
-    name = getattr(bot, "__name__", type(bot).__name__)
+    name = function_name(bot)
     return Agent(name, decide, compiles=False)
 
 

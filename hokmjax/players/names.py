@@ -74,3 +74,8 @@ def parse_name(
             raise InputError(f"{kind} has no option {option!r:.40}; it takes: {known}")
         options[option] = _value(option, text, options[option])
     return kind, options
+
+
+def function_name(function: object) -> str:
+    """What results and records call a user's own player."""
+    return getattr(function, "__name__", type(function).__name__)

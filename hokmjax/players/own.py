@@ -7,7 +7,7 @@ from hokmjax.core.errors import InputError, require_range
 from hokmjax.game.state import View
 from hokmjax.game.worlds import MAX_WORLDS
 from hokmjax.players.agents import Agent, by_rule
-from hokmjax.players.names import DEFAULTS
+from hokmjax.players.names import DEFAULTS, function_name
 from hokmjax.players.player import Player
 from hokmjax.search import published
 from hokmjax.search.published import Choice
@@ -37,6 +37,6 @@ def policy_player(policy: Policy, *, k: int = 0, name: str | None = None, seed: 
     def search(_: Any, keys: Array, views: View) -> Choice:
         return published.policy_search(keys, views, act(keys, views), plan, policy)
 
-    name = name or getattr(policy, "__name__", type(policy).__name__) + f":k={k}" * (k > 0)
+    name = name or function_name(policy) + f":k={k}" * (k > 0)
     decide = jax.jit(search if k else by_rule(act))
     return Player(Agent(name, decide, worlds=plan.total_worlds, draws=True), seed)
