@@ -27,7 +27,7 @@ PLAYERS = ("random", "greedy", "pomcp", "dds:k=20")
 
 def contracts(seed: int, boards: int) -> Iterator[tuple[Any, bridge.Play, int]]:
     rules, deals = bridge.load_bidder("rules"), bridge.load_deals(held_out=True)
-    _, keys, board, table = held_out_boards(deals, seed, np.arange(2 * boards))
+    _, keys, board, table = held_out_boards(deals, seed)(np.arange(2 * boards))
     contract = bridge.contract_of(bridge.bid_tables(keys, board, rules, rules)[0])
     starts = (keys, bridge.start_play(board, contract), table_tricks(contract, table).astype(int))
     return (take(starts, n) for n in np.flatnonzero(contract.bid != PASS)[:boards])

@@ -53,11 +53,11 @@ def rollout_rate(worlds: int, seconds: float) -> float:
     )
 
     def wins(states: State) -> Array:
-        def on_device(device: Array, _: Array) -> Array:
-            own = tree_map(lambda leaf: loops.window(leaf, device[0] * share, share), states)
+        def on_device(device: Array) -> Array:
+            own = tree_map(lambda leaf: loops.window(leaf, device * share, share), states)
             return hokmjax.rollout(own).winner.sum(dtype=jnp.int32)
 
-        return devices.summed(on_device, devices.count())
+        return devices.summed_by_device(on_device)
 
     run = devices.on_all(wins, in_order=True).lower(states).compile()
     return worlds / median_seconds(lambda: run(states), seconds)

@@ -48,8 +48,8 @@ def census(hands: int, player: str, seed: int, scoring: rules.Scoring) -> dict[s
     def count(key: Array, first: Array, wanted: Array) -> Array:
         share = -(-wanted // devices.count())
 
-        def on_device(device: Array, _: Array) -> Array:
-            start, end = device[0] * share, jnp.minimum((device[0] + 1) * share, wanted)
+        def on_device(device: Array) -> Array:
+            start, end = device * share, jnp.minimum((device + 1) * share, wanted)
 
             def add(chunk: Array, totals: jax.Array) -> jax.Array:
                 place = start + chunk * lanes + jnp.arange(lanes)
@@ -57,7 +57,7 @@ def census(hands: int, player: str, seed: int, scoring: rules.Scoring) -> dict[s
 
             return loops.repeat(jnp, -(-share // lanes), add, jnp.zeros(4, jnp.int32))
 
-        return devices.summed(on_device, devices.count())
+        return devices.summed_by_device(on_device)
 
     devices.announce()
     # A power of two, so that no call crosses an epoch.

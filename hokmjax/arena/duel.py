@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple, TypeAlias
 import numpy as np
 
 from hokmjax.arena import statistics, table
-from hokmjax.core.archive import read_archive, write_archive
+from hokmjax.core.archive import kept_arrays
 from hokmjax.core.arrays import leaves, take
 from hokmjax.core.errors import InputError, require_range
 from hokmjax.core.files import atomic_write, is_written
@@ -86,12 +86,11 @@ def _play_batch(duel: Duel, pairs: range, recorded: bool) -> tuple[Tally, bytes]
 
 
 def _stored_batch(duel: Duel, pairs: range, recorded: bool, folder: Path) -> tuple[Tally, bytes]:
-    path = folder / f"pairs-{pairs.start:09}.npz"
-    if not is_written(path):
+    def play() -> dict[str, np.ndarray]:
         tally, lines = _play_batch(duel, pairs, recorded)
-        arrays = tally._asdict() | {"records": np.frombuffer(lines, np.uint8)}
-        write_archive(path, {"kind": BATCH_KIND, "format": BATCH_FORMAT}, arrays)
-    _, arrays = read_archive(path, BATCH_KIND, BATCH_FORMAT, 1 << 30)
+        return tally._asdict() | {"records": np.frombuffer(lines, np.uint8)}
+
+    arrays = kept_arrays(folder / f"pairs-{pairs.start:09}.npz", BATCH_KIND, BATCH_FORMAT, play)
     return Tally(*(arrays[field] for field in Tally._fields)), arrays["records"].tobytes()
 
 

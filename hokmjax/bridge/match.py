@@ -23,7 +23,7 @@ from hokmjax.bridge.players import CardPlayer, load_card_player, play_through
 from hokmjax.bridge.scoring import MAX_IMPS, imps, par, score, table_tricks
 from hokmjax.bridge.solved import Solved, load_deals, solve_boards, solved_board
 from hokmjax.core import cards, rng
-from hokmjax.core.archive import read_archive, write_archive
+from hokmjax.core.archive import kept_arrays
 from hokmjax.core.arrays import Array, batch_of, take, tree_map
 from hokmjax.core.cards import NO_CARD
 from hokmjax.core.checks import as_list, whole_number
@@ -65,11 +65,15 @@ def _keys(seed: int, numbers: Array) -> Array:
     return rng.fold(rng.fold(rng.make_key(seed), rng.ARENA), numbers)
 
 
-def held_out_boards(deals: Solved, seed: int, numbers: Array) -> Boards:
-    """These boards of a seed. No deal recurs until all are used."""
+def held_out_boards(deals: Solved, seed: int) -> Callable[[Array], Boards]:
+    """A seed's boards, by their numbers. No deal recurs until all are used."""
     order = np.argsort(rng.uniform(rng.make_key(seed), np.arange(len(deals.hands))), kind="stable")
-    keys, index = _keys(seed, numbers), order[numbers % len(order)]
-    return Boards(index, rng.fold(keys, 0), *solved_board(keys, deals, index))
+
+    def boards_at(numbers: Array) -> Boards:
+        keys, index = _keys(seed, numbers), order[numbers % len(order)]
+        return Boards(index, rng.fold(keys, 0), *solved_board(keys, deals, index))
+
+    return boards_at
 
 
 def _given_boards(records: Sequence[Record], seed: int, workers: int | None) -> Boards:
@@ -105,9 +109,7 @@ def _play_tables(batch: Boards, bidders: Sequence[Bidder], players: Sequence[Car
 
 
 def _stored(path: Path, play: Callable[[], Tables]) -> Tables:
-    if not path.exists():
-        write_archive(path, {"kind": KIND, "format": FORMAT}, play()._asdict())
-    arrays = read_archive(path, KIND, FORMAT, 1 << 28)[1]
+    arrays = kept_arrays(path, KIND, FORMAT, lambda: play()._asdict())
     return Tables(*(arrays[field] for field in Tables._fields))
 
 
@@ -185,7 +187,7 @@ def play_duplicate(
     boards_at: Callable[[Array], Boards] = (
         partial(take, _given_boards(listed, seed, workers))
         if listed
-        else partial(held_out_boards, load_deals(deals, held_out=True), seed)
+        else held_out_boards(load_deals(deals, held_out=True), seed)
     )
     names, size = (
         list(map(_name, (a, b, *(card_players or ())))),

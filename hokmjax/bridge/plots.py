@@ -47,7 +47,7 @@ def _openings(axes: Any, points: Array, calls: Array) -> None:
 
 
 def plot_bidding(bidder: Bidder, deals: Solved, path: Path) -> None:
-    _, keys, board, _ = held_out_boards(deals, 0, np.arange(BOARDS))
+    _, keys, board, _ = held_out_boards(deals, 0)(np.arange(BOARDS))
     figure = Figure(figsize=(11, 4.4), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(2, 3))
     _contracts(left, contract_of(bid_tables(keys, board, bidder, bidder)[0]).bid)

@@ -31,9 +31,9 @@ def _boards(pbn: Path | None, seed: int) -> Iterator[tuple[str, bridge.Board, Ar
         for found in distinct_boards(pbn):
             yield found.tags["Board"], found.board, bridge.double_dummy(found.board)
         return
-    deals = bridge.load_deals(held_out=True)
+    boards_at = held_out_boards(bridge.load_deals(held_out=True), seed)
     for number in itertools.count():
-        yield str(number + 1), *take(held_out_boards(deals, seed, np.array([number])), 0)[2:]
+        yield str(number + 1), *take(boards_at(np.array([number])), 0)[2:]
 
 
 def _advice(key: Array, auction: Auction, bidder: Bidder) -> int:

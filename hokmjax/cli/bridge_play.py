@@ -59,18 +59,17 @@ def _from_file(path: Path, label: str | None) -> bridge.Record:
 def _choose(
     key: Array, pbn: Path | None, label: str | None, contract: bridge.Contract | None
 ) -> bridge.Record:
-    for attempt in itertools.count():
-        if pbn:
-            found = _from_file(pbn, label)
-        else:
-            found = bridge.Record(bridge.random_board(rng.fold(key, attempt)))
+    candidates = (
+        [_from_file(pbn, label)]
+        if pbn
+        else (bridge.Record(bridge.random_board(rng.fold(key, n))) for n in itertools.count())
+    )
+    for candidate in candidates:
         if contract:
-            return bridge.Record(found.board, contract=contract, tags=_label(found))
-        if is_played((found := _with_contract(found, key)).contract):
-            break
-        if pbn:
-            raise InputError("that board is passed out: give a --contract and a --declarer")
-    return found
+            return bridge.Record(candidate.board, contract=contract, tags=_label(candidate))
+        if is_played((found := _with_contract(candidate, key)).contract):
+            return found
+    raise InputError("that board is passed out: give a --contract and a --declarer")
 
 
 def _ask(key: Array, play: Play, adviser: CardPlayer, earlier: list[Play]) -> Play:

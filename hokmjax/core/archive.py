@@ -4,15 +4,17 @@ import json
 import math
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hokmjax.core.errors import InputError
-from hokmjax.core.files import atomic_write, reason
+from hokmjax.core.files import atomic_write, is_written, reason
 
 HEADER = "header"
+MAX_KEPT_BYTES = 1 << 30
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, SyntaxError)
 
 
@@ -76,3 +78,12 @@ def read_archive(
         raise InputError(f"{path} does not hold {kind}")
     require_format(path, header.get("format"), supported)
     return header, arrays
+
+
+def kept_arrays(
+    path: Path, kind: str, version: int, compute: Callable[[], dict[str, Any]]
+) -> dict[str, np.ndarray]:
+    """A piece of a resumable run: computed and written unless the file is there, then read."""
+    if not is_written(path):
+        write_archive(path, {"kind": kind, "format": version}, compute())
+    return read_archive(path, kind, version, MAX_KEPT_BYTES)[1]

@@ -115,6 +115,11 @@ def summed(work: Callable[[Array, Array], Tree], items: int) -> Tree:
     return _on_each(on_share, items, lambda part: jax.lax.psum(part, AXIS))
 
 
+def summed_by_device(work: Callable[[Array], Tree]) -> Tree:
+    """The total of `work(number)`, which each device does once, with its own number."""
+    return _on_each(lambda own: work(own[0]), count(), lambda part: jax.lax.psum(part, AXIS))
+
+
 def dealt_order(items: int) -> np.ndarray:
     """An order of `0..items` in which neighbours fall to different devices, like dealt cards."""
     return np.argsort(np.arange(items) % count(), kind="stable")
