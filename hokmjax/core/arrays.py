@@ -114,6 +114,19 @@ def stack(arrays: Sequence[Array]) -> Array:
     return xp.stack(arrays, axis=-1)
 
 
+def unstack(array: Array) -> list[Array]:
+    """The inverse of `stack`, without the checks that `np.unstack` spends its time on."""
+    return [array[..., index][()] for index in range(array.shape[-1])]
+
+
+def take_along(array: Array, index: Array, axis: int = -1) -> Array:
+    """`take_along_axis`. An index that varies along that axis alone is a plain, quicker `take`."""
+    xp = namespace(array, index)
+    if xp is np and index.size == index.shape[axis]:
+        return array.take(index.ravel(), axis=axis)
+    return xp.take_along_axis(array, index, axis=axis)
+
+
 def take(tree: Tree, index: "Array | int | slice") -> Tree:
     """Indexes the first batch axis."""
     return tree_map(lambda leaf: leaf[index], tree)

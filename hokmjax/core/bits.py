@@ -1,7 +1,8 @@
 """Operations on rank masks: `uint16` words in which bit r stands for rank r, 0 being the two."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,20 @@ from hokmjax.core.arrays import Array, namespace, select, stack, word
 
 RANKS = 13
 ALL_RANKS = (1 << RANKS) - 1
+_FEW = 16  # words
+
+
+def _tabulated(function: Callable[[Array], Any]) -> Callable[[Array], Any]:
+    """A function of one mask. For a few NumPy words, a lookup costs as much as one operation."""
+    table = functools.cache(lambda: np.asarray(function(np.arange(1 << 16, dtype=np.uint16))))
+
+    @functools.wraps(function)
+    def looked_up(mask: Array) -> Any:
+        if type(mask) is np.ndarray and mask.dtype == np.uint16 and mask.size <= _FEW:
+            return table()[..., mask]
+        return function(mask)
+
+    return looked_up
 
 
 def count(mask: Array) -> Array:
@@ -22,6 +37,7 @@ def lowest(mask: Array) -> Array:
     return mask & namespace(mask).negative(mask)
 
 
+@_tabulated
 def highest(mask: Array) -> Array:
     """The highest bit alone, or 0. Neither namespace counts leading zeros, so smear instead."""
     for shift in (1, 2, 4, 8):
@@ -48,6 +64,20 @@ def nth(mask: Array, n: Array) -> Array:
     return bit & mask
 
 
+@_tabulated
+def _gap_moves(keep: Array) -> list[Array]:
+    """The ranks that move by 1, 2, 4 and 8 places, in turn, to close the gaps in `keep`."""
+    gaps, moves = (keep ^ ALL_RANKS) >> 1, []
+    for distance in (1, 2, 4, 8):
+        odd = gaps
+        for shift in (1, 2, 4, 8):
+            odd = odd ^ odd >> shift
+        moves.append(moving := odd & keep)
+        keep = keep ^ moving | moving << distance
+        gaps = gaps & ~odd
+    return moves
+
+
 def squeeze(mask: Array, keep: Array) -> Array:
     """Drops the ranks that are not in `keep` and closes the gaps upwards.
 
@@ -55,16 +85,9 @@ def squeeze(mask: Array, keep: Array) -> Array:
     Warren's Hacker's Delight, mirrored; `mask` may have more axes than `keep`, at little cost.
     """
     mask = mask & keep
-    gaps = (keep ^ ALL_RANKS) >> 1
-    for distance in (1, 2, 4, 8):
-        odd = gaps
-        for shift in (1, 2, 4, 8):
-            odd = odd ^ odd >> shift
-        moving = odd & keep
-        keep = keep ^ moving | moving << distance
+    for distance, moving in zip((1, 2, 4, 8), _gap_moves(keep), strict=True):
         moved = mask & moving
         mask = mask ^ moved | moved << distance
-        gaps = gaps & ~odd
     return mask
 
 

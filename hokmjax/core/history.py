@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from hokmjax.core import cards, dealing, tricks
-from hokmjax.core.arrays import Array, namespace, select, spread, word
+from hokmjax.core.arrays import Array, namespace, select, spread, take_along, word
 from hokmjax.core.bits import ALL_RANKS, RANKS
 from hokmjax.core.cards import DECK, NO_CARD, SUITS, Cards, bit_of, suit_of
 from hokmjax.core.tricks import Board, Deal
@@ -92,7 +92,7 @@ class Places(NamedTuple):
 def find_places(view: Seen) -> Places:
     xp, board = namespace(view), view.board
     count, back = board.count[..., None].astype(xp.int32), xp.arange(1, 4, dtype=xp.int32)
-    recent = xp.take_along_axis(view.plays, xp.maximum(count - back, 0), axis=-1)
+    recent = take_along(view.plays, xp.maximum(count - back, 0))
     recent = select(back <= count % 4, recent, 0)[..., None]
     by_suit = select(suit_of(recent) == xp.arange(4, dtype=xp.uint16), bit_of(recent), 0)
     table = by_suit[..., 0, :] | by_suit[..., 1, :] | by_suit[..., 2, :]

@@ -78,8 +78,8 @@ def _require_some_deal(
     known: Sequence[int], room: dict[int, int], voids: set[tuple[int, int]]
 ) -> None:
     """Hall's condition: every set of suits must fit into the seats that may hold them."""
-    unseen = [RANKS - sum(card // RANKS == suit for card in known) for suit in range(SUITS)]
-    shown = sorted({suit for _, suit in voids})
+    shown, known_suits = sorted({suit for _, suit in voids}), [card // RANKS for card in known]
+    unseen = {suit: RANKS - known_suits.count(suit) for suit in shown}
     for size in range(1, len(shown) + 1):
         for suits in itertools.combinations(shown, size):
             space = sum(n for seat, n in room.items() if any((seat, s) not in voids for s in suits))

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hokmjax.core import bits, cards, tricks
-from hokmjax.core.arrays import Array, namespace, select, stack
+from hokmjax.core.arrays import Array, namespace, select, stack, take_along
 from hokmjax.core.history import Places
 from hokmjax.core.tricks import Deal
 from hokmjax.game.state import TRICKS_TO_WIN, View, is_calling
@@ -61,7 +61,7 @@ def _from_mover(by_seat: Array, view: View) -> Array:
     xp, axis = namespace(by_seat, view), view.seat.ndim
     order = (view.seat[..., None].astype(xp.int32) + xp.arange(4, dtype=xp.int32)) % 4
     order = order.reshape(order.shape + (1,) * (by_seat.ndim - order.ndim))
-    return xp.take_along_axis(by_seat, order, axis=axis)
+    return take_along(by_seat, order, axis)
 
 
 def policy_inputs(view: View, clues: Array, places: Places) -> tuple[Inputs, Array]:

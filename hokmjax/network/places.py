@@ -6,7 +6,7 @@ standing for calling that suit trump.
 """
 
 from hokmjax.core import bits, cards
-from hokmjax.core.arrays import Array, namespace, pick, word
+from hokmjax.core.arrays import Array, namespace, pick, unstack, word
 from hokmjax.core.bits import RANKS
 from hokmjax.core.cards import DECK
 from hokmjax.core.history import Places
@@ -23,7 +23,7 @@ def has_choice(view: View, places: Places) -> Array:
 
 def first_choice(places: Places) -> Array:
     """The id of the lowest choice, which is the move when there is no other."""
-    choices = cards.Cards(*namespace(places).unstack(places.choices, axis=-1))
+    choices = cards.Cards(*unstack(places.choices))
     return cards.id_of(cards.nth_card(choices, word(0)))
 
 
@@ -31,7 +31,7 @@ def slot_action(places: Places, slot: Array) -> Array:
     """The action of a slot."""
     xp = namespace(places, slot)
     suit, place = slot // SLOTS, slot % SLOTS
-    live = pick(suit, xp.unstack(places.live, axis=-1))
+    live = pick(suit, unstack(places.live))
     bit = bits.nth(live, word(bits.count(live).astype(xp.int32) + place - RANKS))
     return xp.where(place == CALL, FIRST_CALL + suit, cards.id_of(cards.make_card(word(suit), bit)))
 
