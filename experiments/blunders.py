@@ -73,7 +73,7 @@ def count(name: str, deals: int) -> dict[str, Any]:
                 kinds[kind] += 1
                 faults[game] += 1
 
-    key = hokmjax.make_key(1005)
+    key = hokmjax.make_key(1015)
     start, seats = hokmjax.init(rng.split(key, deals)), np.zeros((deals, 4), int)
     table.play_hand(start, [seat_player(name)], seats, key, watch)
     share, interval = statistics.rate(faults, decisions)

@@ -18,7 +18,7 @@ PLAYERS = (
 
 
 def ladder() -> dict[str, Any]:
-    result = play_ladder(PLAYERS, deals=256, seed=1004, folder=None)
+    result = play_ladder(PLAYERS, deals=256, seed=1014, folder=None)
     plot_ratings(result, IMAGES / "ladder.png")
     print(as_table(result))
     return result

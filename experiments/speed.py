@@ -54,7 +54,7 @@ if __name__ == "__main__":
         "bench": bench,
         "10M hands": lambda: command("rollout", "--hands", "10000000"),
         "100M hands": lambda: command("rollout", "--hands", "100000000"),
-        "fast on NumPy": lambda: latency("fast", 64),
+        "fast on NumPy": lambda: latency("fast", 1280),  # long enough to outlast a slow spell
         "hard on NumPy": lambda: latency("hard", 12),
     }
     measure("speed", rows)

@@ -7,15 +7,15 @@ import contextlib
 
 from figures import RESULTS, duel, measure
 
-SEED = 1003
+SEED = 1013
 ROWS = {
     "fast v greedy": duel("fast", "greedy", matches=10_000, seed=SEED),
     "hard v greedy": duel("hard", "greedy", matches=400, seed=SEED),
-    "hard:k=96 v fast": duel("hard:k=96", "fast", deals=2000, seed=SEED),
-    "fast v search:k=3072": duel("fast", "search:k=3072", deals=2000, seed=SEED),
+    "hard v fast": duel("hard", "fast", deals=2000, seed=SEED),
+    "fast v search:k=3072": duel("fast", "search:k=3072", deals=4000, seed=SEED),
     "fast v the hybrid network": duel("fast", "fast:weights=hybrid", deals=20_000, seed=SEED),
     "fast v the reference": duel("fast", "reference.npz", deals=20_000, seed=SEED),
-    "fast v dds:k=20": duel("fast", "dds:k=20", deals=500, seed=SEED),
+    "fast v dds:k=20": duel("fast", "dds:k=20", deals=300, seed=SEED),
     "a best response v fast": duel("response.npz", "fast", deals=8000, seed=SEED),
     "fast v greedy under kot": duel("fast", "greedy", matches=2000, seed=SEED, scoring="kot"),
 }
