@@ -90,7 +90,8 @@ def _stored_batch(duel: Duel, pairs: range, recorded: bool, folder: Path) -> tup
         tally, lines = _play_batch(duel, pairs, recorded)
         return tally._asdict() | {"records": np.frombuffer(lines, np.uint8)}
 
-    arrays = kept_arrays(folder / f"pairs-{pairs.start:09}.npz", BATCH_KIND, BATCH_FORMAT, play)
+    path = folder / f"pairs-{pairs.start:09}.npz"
+    arrays = kept_arrays(path, BATCH_KIND, BATCH_FORMAT, 1 << 30, play)
     return Tally(*(arrays[field] for field in Tally._fields)), arrays["records"].tobytes()
 
 

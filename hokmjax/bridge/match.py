@@ -109,7 +109,7 @@ def _play_tables(batch: Boards, bidders: Sequence[Bidder], players: Sequence[Car
 
 
 def _stored(path: Path, play: Callable[[], Tables]) -> Tables:
-    arrays = kept_arrays(path, KIND, FORMAT, lambda: play()._asdict())
+    arrays = kept_arrays(path, KIND, FORMAT, 1 << 28, lambda: play()._asdict())
     return Tables(*(arrays[field] for field in Tables._fields))
 
 

@@ -14,7 +14,6 @@ from hokmjax.core.errors import InputError
 from hokmjax.core.files import atomic_write, is_written, reason
 
 HEADER = "header"
-MAX_KEPT_BYTES = 1 << 30
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, SyntaxError)
 
 
@@ -81,9 +80,9 @@ def read_archive(
 
 
 def kept_arrays(
-    path: Path, kind: str, version: int, compute: Callable[[], dict[str, Any]]
+    path: Path, kind: str, version: int, max_bytes: int, compute: Callable[[], dict[str, Any]]
 ) -> dict[str, np.ndarray]:
     """A piece of a resumable run: computed and written unless the file is there, then read."""
     if not is_written(path):
         write_archive(path, {"kind": kind, "format": version}, compute())
-    return read_archive(path, kind, version, MAX_KEPT_BYTES)[1]
+    return read_archive(path, kind, version, max_bytes)[1]
